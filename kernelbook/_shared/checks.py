@@ -1,4 +1,4 @@
-"""Checks of single parameters."""
+"""Checks of single parameters and arrays."""
 
 from numbers import Real
 from typing import Any
@@ -39,3 +39,8 @@ def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
     if choice not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
     return choice
+
+
+def all_finite(values: Any) -> bool:
+    """Return whether an array has no NaN or infinity. On a few entries, `all` takes far longer."""
+    return bool(np.count_nonzero(np.isfinite(values)) == values.size)

@@ -6,6 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+import numpy as np
+
+from kernelbook._typing import Array
+
 _LEAST_SHARE = 2**22  # operations, below which waking a thread costs more than it saves
 _SPANS_PER_THREAD = 3  # each takes the next, so a late or slow thread holds up little
 _ALIGNMENT = 16  # rows, so that each keeps its place in the compiled tile
@@ -52,3 +56,8 @@ def share_rows(fill: Callable[[slice], None], top: int, end: int, row_cost: int)
     for job in pending:
         if not job.cancel():
             job.result()
+
+
+def dot(a: Array, b: Array) -> float:
+    """Return ``a @ b`` without BLAS, whose threads would wake and then spin on our cores."""
+    return float(np.einsum("n,n", a, b))

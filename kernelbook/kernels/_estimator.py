@@ -5,18 +5,17 @@ from dataclasses import fields
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from kernelbook._shared.checks import check_choice, check_count, check_number
+from kernelbook._shared.checks import all_finite, check_choice, check_count, check_number
 from kernelbook._shared.estimator import Estimator, in_blocks
 from kernelbook._shared.memory import require_memory
 from kernelbook._typing import Array, Matrix
 from kernelbook.kernels._kernel import Kernel
 from kernelbook.kernels._objects import as_objects, holds_objects, is_kernel_object
-from kernelbook.kernels._sparse import canonical, row_sums
+from kernelbook.kernels._sparse import canonical, issparse, row_sums
 
 
 class SparseKernelError(TypeError, ValueError):
@@ -26,13 +25,14 @@ class SparseKernelError(TypeError, ValueError):
 def _entry_variance(X: Matrix, weights: Array) -> float:
     """Variance of all entries of X, counting each row `weights` times."""
     share = weights / weights.sum() / X.shape[1]
-    if sparse.issparse(X):
+    if issparse(X):
         mean = float(share @ row_sums(X, X.data))
         zeros = X.shape[1] - np.diff(X.indptr).astype(float)
         return float(share @ (row_sums(X, (X.data - mean) ** 2) + zeros * mean * mean))
-    mean, height = float(np.sum(share @ X)), max(1, min(4096, 2**18 // X.shape[1]))
-    blocks = (slice(top, top + height) for top in range(0, len(X), height))
-    return float(sum(np.sum(share[rows] @ (X[rows] - mean) ** 2) for rows in blocks))
+    height = max(1, min(4096, 2**18 // X.shape[1]))
+    blocks = [slice(top, top + height) for top in range(0, len(X), height)]
+    mean = sum((share[rows] @ X[rows]).sum() for rows in blocks)
+    return float(sum((share[rows] @ (X[rows] - mean) ** 2).sum() for rows in blocks))
 
 
 class KernelEstimator(Estimator):
@@ -88,7 +88,7 @@ class KernelEstimator(Estimator):
             check_count("degree", self.degree, minimum=0),
             check_number("coef0", self.coef0, "(-inf, inf)"),
         )
-        if kernel.kind == "precomputed" and sparse.issparse(X):
+        if kernel.kind == "precomputed" and issparse(X):
             raise SparseKernelError(
                 "Sparse precomputed kernels are refused. Pass the dense square matrix "
                 f"K(train, train), or the features with kernel='linear'.{self._design_advice}"
@@ -165,21 +165,21 @@ class KernelEstimator(Estimator):
 
 def _is_clean(X: Any) -> bool:
     """Return whether X plainly passes scikit-learn's checks, which outlast a small fit."""
-    is_csr = sparse.issparse(X) and X.format == "csr"
+    is_csr = issparse(X) and X.format == "csr"
     if not (is_csr or (type(X) is np.ndarray and X.flags.c_contiguous)):
         return False
     is_table = X.dtype == np.float64 and X.ndim == 2 and 0 not in X.shape
-    return is_table and X.size < 2**20 and bool(np.isfinite(X.data if is_csr else X).all())
+    return is_table and X.size < 2**20 and all_finite(X.data if is_csr else X)
 
 
 def _is_clean_target(y: Any, n_rows: int) -> bool:
     is_vector = type(y) is np.ndarray and y.shape == (n_rows,) and y.dtype.kind in "fiub"
-    return is_vector and bool(np.isfinite(y).all())
+    return is_vector and all_finite(y)
 
 
 def _usable(X: Matrix, kernel: Any) -> Matrix:
     """Put sparse rows in the form that the kernel takes."""
-    if not sparse.issparse(X):
+    if not issparse(X):
         return X
     if not is_kernel_object(kernel):
         return canonical(X)

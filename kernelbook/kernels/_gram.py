@@ -17,7 +17,7 @@ _CHUNK_ENTRIES = 2**19  # the most of X to copy at a time
 _TILE = 256
 _CACHED_FLOATS = 2**15  # a single row reads every point, so they must stay near the processor
 # Touching fresh pages costs more than computing a block, so each thread keeps one block's memory
-# from fit to fit. A fit that needs more takes its own.
+# from fit to fit. A fit that needs more frees it and takes its own.
 _KEPT_ENTRIES = 1100**2
 _kept = threading.local()
 
@@ -187,7 +187,7 @@ class Gram:
                 _kept.space = np.empty(min(_KEPT_ENTRIES, 81 * size // 64))
             self._space = _kept.space
         elif len(self._space) < size:
-            del self._space
+            self._space = _kept.space = np.empty(0)
             self._space = np.empty(max(size, min(25 * size // 16, 2048**2)))
         return self._space[:size].reshape(height, width)
 

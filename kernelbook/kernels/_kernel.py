@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from kernelbook._shared.checks import all_finite
 from kernelbook._shared.compiled import is_loaded
 from kernelbook._shared.memory import require_memory
 from kernelbook._typing import Array, Indices, Matrix
@@ -251,7 +252,7 @@ def _additive_chi2(X: Matrix, Z: Matrix) -> Array:
 
 
 def _finite(values: Array) -> Array:
-    if not np.isfinite(values).all():
+    if not all_finite(values):
         raise ValueError(
             "The kernel gave an infinite or NaN value. Standardize the features, "
             "or lower gamma or the degree."

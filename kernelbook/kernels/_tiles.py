@@ -155,7 +155,7 @@ def prepare(
         return Tiles(np.zeros(Z.shape[1]), float(gamma), float(coef0), int(degree), may_compile)
     if kind != "rbf":
         return None
-    origin = np.full(len(Z), 1 / len(Z)) @ Z
+    origin = np.einsum("nd->d", Z) / len(Z)
     height = max(1, 2**16 // max(1, Z.shape[1]))
     for top in range(0, len(Z), height):
         block = Z[top : top + height] - origin

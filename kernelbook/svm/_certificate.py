@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kernelbook._shared.threads import dot
 from kernelbook._typing import Array
 from kernelbook.svm._qp import QuadraticProgram
 
@@ -48,12 +49,12 @@ def objective_values(
     qp: QuadraticProgram, beta: Array, G: Array, biases: Array
 ) -> tuple[float, float]:
     """Return the primal and the maximized dual, given the gradient and one bias per equality."""
-    squared_norm = float(beta @ (G - qp.p))
+    squared_norm = dot(beta, G - qp.p)
     primal, surplus = squared_norm / 2, G.copy()
     for group, b in zip(qp.groups, biases, strict=True):
         surplus[group] += qp.z[group] * b
-        primal += b * float(qp.z[group] @ qp.start[group])
-    dual = float(-qp.p @ beta) - squared_norm / 2
+        primal += b * dot(qp.z[group], qp.start[group])
+    dual = dot(-qp.p, beta) - squared_norm / 2
     hard = np.isinf(qp.C)
     if (surplus[hard] < 0).any():
         if not is_classifier(qp):
@@ -64,7 +65,7 @@ def objective_values(
             return np.inf, dual
         primal, surplus = primal / smallest_margin**2, (1 + surplus) / smallest_margin - 1
     with np.errstate(over="ignore"):
-        primal = float(primal + qp.C[~hard] @ np.maximum(0, -surplus[~hard]))
+        primal = float(primal + dot(qp.C[~hard], np.maximum(0, -surplus[~hard])))
     # At the optimum the two sums differ only in their rounding, in either direction.
     return dual if 0 < dual - primal <= 1e-12 * abs(dual) else primal, dual
 

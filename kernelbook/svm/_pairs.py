@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import lru_cache, partial
-from itertools import chain, combinations, product
+from itertools import accumulate, chain, combinations, product
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
 from scipy.special import expit
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
@@ -29,6 +28,7 @@ from kernelbook._shared.threads import threads
 from kernelbook._typing import Array, Indices, Matrix
 from kernelbook.kernels import Kernel
 from kernelbook.kernels._gram import Gram, shared_tiles
+from kernelbook.kernels._sparse import issparse
 from kernelbook.kernels._tiles import Tiles
 from kernelbook.svm._base import DualSVM, Machine, checked_gram
 from kernelbook.svm._certificate import Certificate
@@ -38,6 +38,7 @@ from kernelbook.svm._solver.pairs import Solved, solve_pairs
 
 _FOLDS = 5
 _BLOCK_ROWS, _BAND_CLASSES = 1100, 32
+_FEW_CLASSES = 32  # whose votes are quickest counted by a matrix product
 
 
 def _wants_probabilities(model: Any) -> bool:
@@ -113,7 +114,7 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
         return machines
 
     def _members(self, labels: Indices) -> list[Indices]:
-        return [np.flatnonzero(labels == label) for label in range(len(self.classes_))]
+        return [(labels == label).nonzero()[0] for label in range(len(self.classes_))]
 
     def _unseen_scores(
         self, kernel: Kernel, X: Matrix, labels: Indices, weights: Array, settings: Settings
@@ -169,10 +170,10 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
         weights: Array,
         settings: Settings,
     ) -> Machine:
-        rows = np.concatenate([positive, negative])
-        order = np.argsort(rows, kind="stable")
-        gram = checked_gram(kernel, X, rows[order], centre=True, tiles=tiles)
-        t = np.where(order < len(positive), 1.0, -1.0)
+        rows = np.sort(np.concatenate([positive, negative]), kind="stable")
+        gram = checked_gram(kernel, X, rows, centre=True, tiles=tiles)
+        t = np.full(len(rows), -1.0)
+        t[rows.searchsorted(positive)] = 1
         return self._solve(gram, t, weights[gram.rows], settings)
 
     def _fit_batch(
@@ -205,27 +206,20 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
         ]
 
     def _unpack(self, solved: Solved, gram: Gram) -> Iterator[Machine | None]:
-        used, sizes = np.flatnonzero(solved.u), np.diff(solved.ends, prepend=0)
+        used, edges = solved.u.nonzero()[0], np.concatenate([[0], solved.ends])
+        sizes = edges[1:] - edges[:-1]
         support, coefficients = gram.rows[solved.points[used]], solved.u[used]
         biases = solved.bias + np.add.reduceat(
-            solved.u * gram.bias_shifts()[solved.points], solved.ends - sizes
+            solved.u * gram.bias_shifts()[solved.points], edges[:-1]
         )
-        cuts = np.searchsorted(used, np.append(0, solved.ends)).tolist()
+        cuts = used.searchsorted(edges).tolist()
         columns = (biases, solved.rho, solved.certificates, solved.n_iter, sizes, solved.is_settled)
-        largest = gram.diagonal.max()
-        for n, (bias, rho, certificate, steps, size, is_settled) in enumerate(
-            zip(*(column.tolist() for column in columns), strict=True)
+        largest = float(gram.diagonal.max())
+        for start, end, bias, rho, certificate, steps, size, is_settled in zip(
+            cuts[:-1], cuts[1:], *(column.tolist() for column in columns), strict=True
         ):
-            own = slice(cuts[n], cuts[n + 1])
-            machine = Machine(
-                support[own],
-                coefficients[own],
-                bias,
-                rho,
-                Certificate(*certificate),
-                max(1, steps),
-                None,
-            )
+            rows, weights = support[start:end], coefficients[start:end]
+            machine = Machine(rows, weights, bias, rho, Certificate(*certificate), steps or 1, None)
             yield self._rescaled(machine, size, largest) if is_settled else None
 
     def _boxes(self, weights: Array) -> Array:
@@ -280,7 +274,10 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
         n_classes, n_centres = len(self.classes_), max(1, centres.shape[0])
         if n_classes == 2:
             return super()._expansions(kernel, X, centres)
-        is_dense = not (sparse.issparse(X) or sparse.issparse(centres))
+        if X.shape[0] == 1 and 0 not in (counts := self.n_support_.tolist()):
+            terms, starts = self.dual_coef_ * kernel(X, centres), [0, *accumulate(counts[:-1])]
+            return _by_pair(np.add.reduceat(terms, starts, axis=1).T)[None]
+        is_dense = not (issparse(X) or issparse(centres))
         is_cheap = kernel.kind == "linear" and X.shape[0] > 2 * n_classes
         if is_dense and (is_cheap or X.shape[0] * n_centres > 2**16 * n_classes):
             return self._combine(lambda rows, factors: kernel.apply(X, centres[rows], factors))
@@ -288,10 +285,6 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
         # A call for each class would cost more than its few kernel values.
         def block(points: Matrix) -> Array:
             values = kernel(points, centres)
-            if len(values) == 1 and self.n_support_.all():
-                starts = self.n_support_.cumsum() - self.n_support_
-                parts = np.add.reduceat(self.dual_coef_ * values, starts, axis=1)
-                return _by_pair(parts.T[..., None])
             return self._combine(lambda rows, factors: values[:, rows] @ factors)
 
         return in_blocks(block, X, row_floats=4 * n_centres)
@@ -305,13 +298,15 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
     def _tally(self, outcomes: NDArray[Any]) -> Array:
         """Sum each class's outcomes as the first of a pair, less those as the second."""
         n_classes = len(self.classes_)
+        if n_classes <= _FEW_CLASSES:
+            return outcomes @ _sides(n_classes)
         table = np.zeros((n_classes, n_classes, len(outcomes)), outcomes.dtype)
         table[_pair_indices(n_classes)] = outcomes.T
         return (table.sum(axis=1) - table.sum(axis=0)).T
 
     def _votes(self, scores: Array) -> Array:
         n_classes = len(self.classes_)
-        if len(scores) == 1:
+        if len(scores) == 1 and n_classes > _FEW_CLASSES:
             winners = np.where(scores[0] > 0, *_pair_indices(n_classes))
             return np.bincount(winners, minlength=n_classes)[None].astype(float)
         return self._tally(scores > 0) + np.arange(n_classes)
@@ -429,10 +424,23 @@ def _pair_indices(n_classes: int) -> Any:
     return np.triu_indices(n_classes, 1)
 
 
+@lru_cache(maxsize=4)
+def _sides(n_classes: int) -> Array:
+    """Return a row for each pair, with 1 at its first class and -1 at its second."""
+    first, second = _pair_indices(n_classes)
+    return np.eye(n_classes)[first] - np.eye(n_classes)[second]
+
+
+@lru_cache(maxsize=4)
+def _halves(n_classes: int) -> tuple[Indices, Indices]:
+    first, second = _pair_indices(n_classes)
+    return first * (n_classes - 1) + second - 1, second * (n_classes - 1) + first
+
+
 def _by_pair(parts: Array) -> Array:
-    """Add what each class gives against each other, of shape (classes, classes - 1, rows)."""
-    first, second = _pair_indices(len(parts))
-    return (parts[first, second - 1] + parts[second, first]).T
+    """Add what each class gives against each other, of shape (classes, classes - 1, ...)."""
+    (first, second), flat = _halves(len(parts)), parts.reshape(-1, *parts.shape[2:])
+    return (flat[first] + flat[second]).T
 
 
 def _bounds(counts: NDArray[Any]) -> tuple[Indices, Indices]:

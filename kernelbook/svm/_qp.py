@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kernelbook._shared.checks import check_count, check_number
+from kernelbook._shared.checks import all_finite, check_count, check_number
 from kernelbook._typing import Array, Indices, Mask
 
 
@@ -58,7 +58,7 @@ class QuadraticProgram:
             raise ValueError(f"{len(self.z)} variables do not make {self.copies} equal copies.")
         if not (np.abs(self.z) == 1).all():
             raise ValueError("Every sign must be -1 or +1. Convert labels 0 and 1 by 2 * t - 1.")
-        if not (np.isfinite(self.p).all() and np.isfinite(self.start).all()):
+        if not (all_finite(self.p) and all_finite(self.start)):
             raise ValueError("p and start must be finite. Look for NaN or infinite targets.")
         if not ((self.start >= 0) & (self.start <= self.C)).all():
             raise ValueError("The programme needs 0 <= start <= C in every entry.")
@@ -75,7 +75,7 @@ class QuadraticProgram:
 
     @property
     def groups(self) -> list[Mask]:
-        """One mask of shape (M,) per equality: the variables whose signed sum it fixes."""
+        """For each equality, a mask of shape (M,) of the variables whose signed sum it fixes."""
         return [self.z > 0, self.z < 0] if self.fixed_sum else [np.ones(len(self.z), dtype=bool)]
 
     def expand(self, K: ArrayLike) -> Array:
@@ -199,10 +199,12 @@ def nu_svr_dual(t: ArrayLike, C: ArrayLike = 1.0, nu: float = 0.5) -> QuadraticP
     >>> nu_svr_dual([1, 3], C=1, nu=0.5).start
     array([0.5, 0. , 0.5, 0. ])
     """
-    qp = svr_dual(t, _box(C, len(_vector(t)), finite=True), epsilon=0)
-    box = qp.C[: qp.n_points]
-    start = np.tile(fill(box, check_number("nu", nu, "(0, 1]") * box.sum() / 2), 2)
-    return QuadraticProgram(z=qp.z, p=qp.p, C=qp.C, start=start, fixed_sum=True, copies=2)
+    t = _vector(t)
+    box = _box(C, len(t), finite=True)
+    half = fill(box, check_number("nu", nu, "(0, 1]") * box.sum() / 2)
+    z, p = np.repeat([1.0, -1.0], len(t)), np.concatenate([0 - t, t])
+    C, start = np.concatenate([box, box]), np.concatenate([half, half])
+    return QuadraticProgram(z=z, p=p, C=C, start=start, fixed_sum=True, copies=2)
 
 
 def one_class_dual(n_points: int, nu: float = 0.5, C: ArrayLike | None = None) -> QuadraticProgram:

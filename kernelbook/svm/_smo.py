@@ -380,5 +380,5 @@ def conclude(qp: QuadraticProgram, beta: Array, G: Array, n_iter: int) -> Soluti
     biases = np.array([bias(*group) for group in sets])
     violation = max(kkt_violation(*group) for group in sets)
     certificate = Certificate(*objective_values(qp, beta, G, biases), violation)
-    middle, half_width = float(biases.mean()), float(biases[-1] - biases[0]) / 2
+    middle, half_width = float(biases[-1] + biases[0]) / 2, float(biases[-1] - biases[0]) / 2
     return Solution(beta, qp.coefficients(beta), middle, half_width, certificate, n_iter)

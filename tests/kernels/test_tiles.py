@@ -33,6 +33,18 @@ def test_tiles_of_chosen_rows_at_ragged_sizes(kind, numba, monkeypatch):
         np.testing.assert_allclose(tiles.times(X, rows, X, columns, weights), expected, rtol=1e-13)
 
 
+@pytest.mark.parametrize("numba", ["0", "1"])
+@pytest.mark.parametrize(("n_rows", "n_features"), [(7000, 2), (2500, 700)])
+def test_a_product_over_many_spans_of_rows(n_rows, n_features, numba, monkeypatch):
+    monkeypatch.setenv("KERNELBOOK_NUMBA", numba)
+    rng = np.random.default_rng(2)
+    Z, weights = rng.normal(size=(n_rows, n_features)) / n_features**0.5, rng.random((5, 1))
+    product = _tiles.prepare("rbf", 0.3, 0, 1, Z).times(
+        Z, np.arange(n_rows), Z, np.arange(5), weights
+    )
+    np.testing.assert_allclose(product, plain("rbf", Z, Z[:5]) @ weights, rtol=1e-12)
+
+
 def test_tiles_are_offered_only_where_they_keep_their_digits():
     for degree, offered in [(0, False), (1, True), (2.5, False), (16, True), (17, False)]:
         assert bool(_tiles.prepare("poly", 1, 0, degree, X)) == offered

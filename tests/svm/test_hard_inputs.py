@@ -218,3 +218,12 @@ def test_a_hard_margin_cut_short_by_the_caller_warns_instead_of_blaming_the_data
         assert (
             svm.SVC(C=np.inf, max_iter=1).fit(NOISY[:60], SIGNS[:60]).certificate_.primal == np.inf
         )
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1.0, 1e6])
+def test_a_hard_tube_is_judged_alike_in_any_unit_of_the_targets(unit):
+    line = np.linspace(0, 1, 30)[:, None]
+    model = SVR(kernel="linear", C=np.inf, epsilon=0.01 * unit, tol=1e-6)
+    assert model.fit(line, unit * line[:, 0]).coef_.item() == pytest.approx(0.98 * unit, rel=1e-4)
+    with pytest.raises(ValueError, match="No function of this kernel"):
+        model.fit(line, unit * line[:, 0] ** 2)

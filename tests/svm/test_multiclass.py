@@ -5,6 +5,7 @@ import pytest
 from sklearn.datasets import make_blobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from kernelbook import SVC, set_memory_limit, svm
@@ -42,6 +43,18 @@ def test_the_dag_follows_the_pairwise_scores(kernel):
         dag_predict(LinearSVC(), points)
 
 
+def test_the_dag_applies_the_earlier_steps_of_a_pipeline():
+    points = np.array([[1000.0], [1002.0], [1004.0]])
+    pipeline = make_pipeline(StandardScaler(), SVC(kernel="linear", C=np.inf))
+    assert dag_predict(pipeline.fit(points, list("abc")), points).tolist() == list("abc")
+
+
+def test_whole_targets_that_look_like_a_regression_get_a_warning():
+    pytest.importorskip("sklearn", minversion="1.7")  # whose warning this is
+    with pytest.warns(UserWarning, match="number of unique classes"):
+        SVC().fit(X[:24], np.arange(24))
+
+
 @pytest.mark.parametrize("fit_intercept", [False, True])
 def test_the_joint_machine_agrees_with_liblinear(fit_intercept):
     points, labels = make_three_classes(45)
@@ -60,6 +73,11 @@ def test_the_joint_machine_warns_when_it_stops_early():
 
 NOISY = np.random.default_rng(0).normal(size=(1000, 6))
 SIGNS = np.sign(NOISY[:, 0] + np.random.default_rng(1).normal(size=1000))
+
+
+def test_the_dag_breaks_a_tie_as_the_vote_does():
+    model = SVC(kernel="linear", C=np.inf).fit([[-1.0], [1.0], [9.0]], list("abc"))
+    assert dag_predict(model, [[0.0]]) == model.predict([[0.0]]) == "b"
 
 
 def test_knockout_between_two_classes_is_the_machine_itself():

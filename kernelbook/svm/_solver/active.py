@@ -1,10 +1,15 @@
-"""The variables that the fast solver is working on, and those that it has set aside."""
+"""The variables that the fast solver is working on, and those that it has set aside.
+
+The masks here are as good as random, so the hot paths turn them into indices: NumPy is several
+times slower to index by such a mask, or to find the nonzeros of floats.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kernelbook._shared.threads import dot
 from kernelbook._typing import Array, Indices, Mask
 from kernelbook.kernels._gram import Gram
 from kernelbook.svm._qp import QuadraticProgram
@@ -43,9 +48,9 @@ class ActiveSet:
         self.z = self.qp.z[self.variables]
         edge = self.z * self.qp.C[self.variables]
         self.lower, self.upper = np.minimum(edge, 0), np.maximum(edge, 0)
-        self.groups: list[Mask | slice] = (
-            [self.z > 0, self.z < 0] if self.qp.fixed_sum else [slice(None)]
-        )
+        self.groups: list[Indices | slice] = [slice(None)]
+        if self.qp.fixed_sum:
+            self.groups = [np.flatnonzero(self.z > 0), np.flatnonzero(self.z < 0)]
 
     def _save(self) -> Array:
         """Write the active values back, and return every point's coefficient."""
@@ -53,7 +58,7 @@ class ActiveSet:
         return self._all_u.reshape(self.qp.copies, -1).sum(axis=0)
 
     def _catch_up(self, points: Indices, change: Array) -> None:
-        columns = np.flatnonzero(change)
+        columns = np.flatnonzero(change != 0)
         outputs = self.gram.times(points, columns, change[columns])
         self._all_v.reshape(self.qp.copies, -1)[:, points] -= outputs
 
@@ -74,9 +79,9 @@ class ActiveSet:
         diagonal = self.gram.diagonal
         terms = np.abs(self._save()) * np.sqrt(diagonal * diagonal.max())
         largest = terms.max() or 1.0
-        # Not by BLAS, whose threads would wake and then spin on the cores that ours need.
-        size = largest * np.sqrt(np.square(terms / largest).sum())
-        score = np.abs(self.v[self.free]).max(initial=1e-300)
+        terms /= largest
+        size = largest * np.sqrt(dot(terms, terms))
+        score = np.abs(self.v.compress(self.free)).max(initial=1e-300)
         return float(np.finfo(float).eps * (2 * size + 8 * score))
 
     def sweep_crumbs(self) -> bool:
@@ -112,9 +117,9 @@ class ActiveSet:
         change, places = u - self.u[chosen], chosen % len(self.points)
         moved = change.nonzero()[0]
         self.u[chosen] = u
-        others, shift = np.ones(len(self.points), dtype=bool), np.empty(len(self.points))
-        others[places], shift[places] = False, outputs
-        columns = self.points[places[moved]]
+        is_other, shift = np.ones(len(self.points), dtype=bool), np.empty(len(self.points))
+        is_other[places], shift[places] = False, outputs
+        others, columns = is_other.nonzero()[0], self.points[places[moved]]
         shift[others] = self.gram.times(self.points[others], columns, change[moved])
         scores = self.v.reshape(self.qp.copies, -1)
         scores -= shift
@@ -139,21 +144,20 @@ class ActiveSet:
     def shrink(self, keep: Mask) -> None:
         """Set aside the active points outside `keep`."""
         coefficients = self._save()
-        support = np.flatnonzero(coefficients).astype(np.int32)
-        self._dormant.append(_Dormant(self.points[~keep], support, coefficients[support]))
-        self._load(self.points[keep])
+        support = np.flatnonzero(coefficients != 0).astype(np.int32)
+        self._dormant.append(_Dormant(self.points.compress(~keep), support, coefficients[support]))
+        self._load(self.points.compress(keep))
 
     def wake(self) -> None:
         """Make every dormant point active again."""
         if not self._dormant:
             return
-        coefficients = self._save()
-        for group in self._dormant:
-            change = coefficients.copy()
+        points = np.sort(np.concatenate([self.points, *(g.points for g in self._dormant)]))
+        while self._dormant:  # each group is freed before the whole set is loaded
+            group, change = self._dormant.pop(), self._save()
             change[group.support] -= group.coefficients
             self._catch_up(group.points, change)
-        self._load(np.sort(np.concatenate([self.points, *(g.points for g in self._dormant)])))
-        self._dormant = []
+        self._load(points)
 
     def recompute(self) -> None:
         """Discard the rounding error that the active scores have gathered."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelbook._typing import Array, Indices, Mask
+from kernelbook._typing import Array, Indices
 from kernelbook.svm._qp import fill
 from kernelbook.svm._smo import bias
 from kernelbook.svm._solver.active import ActiveSet
@@ -42,19 +42,19 @@ def admit(active: ActiveSet, points: Indices, band: int | None) -> None:
     if not band and not qp.start.any():
         return
     u, box, z = active.u.copy(), active.upper - active.lower, active.z
-    sides = {sign: is_new & (z == sign) for sign in (1, -1)}
+    sides = {sign: np.flatnonzero(is_new & (z == sign)) for sign in (1, -1)}
     amounts = {sign: _share(active, sign, box[side]) for sign, side in sides.items()}
     keep = np.ones(len(active.points), dtype=bool)
     if band:
         excess = z * (active.v - np.where(z > 0, biases[0], biases[-1]))
         if not qp.start.any():
-            balanced = min(box[side & (excess > 0)].sum() for side in sides.values())
+            balanced = min(box[side].compress(excess[side] > 0).sum() for side in sides.values())
             amounts = dict.fromkeys(sides, balanced)
         distance = np.abs(excess).reshape(qp.copies, -1).min(axis=0)
         keep = distance <= np.partition(distance, band)[band]
     for sign, side in sides.items():
         if amounts[sign] > 0:
-            queue = np.flatnonzero(side)[np.argsort(-sign * active.v[side], kind="stable")]
+            queue = side[np.argsort(-sign * active.v[side], kind="stable")]
             u[queue] = sign * fill(box[queue], amounts[sign])
     active.jump(u, keep)
 
@@ -69,6 +69,6 @@ def _biases(active: ActiveSet) -> list[float]:
 
 def _share(active: ActiveSet, sign: int, box: Array) -> float:
     """The part of the start's sum over one sign that falls to variables with these bounds."""
-    side: Mask = active.qp.z == sign
+    side = np.flatnonzero(active.qp.z == sign)
     total = active.qp.start[side].sum()
     return float(total and total * (box.sum() / active.qp.C[side].sum()))

@@ -66,7 +66,7 @@ def _place(K: Array, i: int, source: Any) -> int:
     return int(places[i])
 
 
-@compiled()
+@compiled(_nrt=False)  # counting references to the slices would take half of a small step
 def _steps(
     K: Array,
     source: Any,
@@ -78,9 +78,9 @@ def _steps(
     split: int,
     tol: float,
     max_steps: int,
+    scratch: Array,
 ) -> int:
-    size, scale = len(u), 0.0
-    rise, fall = np.empty(size), np.empty(size)
+    size, scale, rise, fall = len(u), 0.0, scratch[0], scratch[1]
     for n in range(size):
         scale = max(scale, abs(diagonal[n]))
         rise[n] = 0.0 if u[n] < upper[n] else -np.inf
@@ -146,7 +146,8 @@ def _steps_narrowly(
 ) -> int:
     """Follow `Subproblem.solve_narrowly`, but without Newton's method."""
     rough = max(tol, ROUGH_SHARE * _unsettled(u, v, lower, upper, split)[1])
-    steps = _steps(K, source, diagonal, u, v, lower, upper, split, rough, max_steps)
+    problem, scratch = (K, source, diagonal, u, v, lower, upper, split), np.empty((2, len(u)))
+    steps = _steps(*problem, rough, max_steps, scratch)
     kept, _ = _unsettled(u, v, lower, upper, split)
     if 0 < 2 * len(kept) < len(u):
         block, few, middle = np.empty((len(kept), len(kept))), np.empty((4, len(kept))), 0
@@ -161,9 +162,7 @@ def _steps_narrowly(
             row, change, u[n] = K[_place(K, n, source)], few[0, i] - u[n], few[0, i]
             for j in range(len(u) if change else 0):
                 v[j] -= change * row[j]
-    return int(
-        steps + _steps(K, source, diagonal, u, v, lower, upper, split, tol, max_steps - steps)
-    )
+    return int(steps + _steps(*problem, tol, max_steps - steps, scratch))
 
 
 @compiled()
@@ -171,10 +170,10 @@ def smo(
     K: Array, u: Array, v: Array, lower: Array, upper: Array, split: int, tol: float, max_steps: int
 ) -> int:
     """Take SMO steps in place until the violation is `tol`; return how many."""
-    diagonal = np.empty(len(u))
+    diagonal, scratch = np.empty(len(u)), np.empty((2, len(u)))
     for n in range(len(u)):
         diagonal[n] = K[n, n]
-    return int(_steps(K, None, diagonal, u, v, lower, upper, split, tol, max_steps))
+    return int(_steps(K, None, diagonal, u, v, lower, upper, split, tol, max_steps, scratch))
 
 
 @compiled()

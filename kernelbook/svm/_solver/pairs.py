@@ -5,6 +5,7 @@ The variables of all pairs lie end to end: a first class's, which are positive, 
 """
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -40,11 +41,12 @@ def solve_pairs(
 
     The spans are of `box` and of the points of `gram`, which lie class by class.
     """
-    starts, stops = np.array([(span.start, span.stop) for pair in pairs for span in pair]).T
+    spans = list(chain(*pairs))
+    starts, stops = np.array([[s.start for s in spans], [s.stop for s in spans]])
     sizes = stops - starts
     sides, lengths = np.cumsum(sizes) - sizes, sizes[::2] + sizes[1::2]
     points = np.arange(sizes.sum()) + np.repeat(starts - sides, sizes)
-    t, C = np.repeat(np.resize([1.0, -1.0], len(sizes)), sizes), box[points]
+    t, C = np.array([1.0, -1.0] * len(pairs)).repeat(sizes), box[points]
 
     def total(values: Array | Mask) -> Array:
         return np.add.reduceat(values, sides[::2])
@@ -86,7 +88,7 @@ def solve_pairs(
         & (total((room > 0) & (room <= 1e-10 * C)) == 0)  # a crumb would pass for a free variable
     )
     primal = np.where(dual - primal <= 1e-12 * np.abs(dual), np.maximum(primal, dual), primal)
-    certificates = np.column_stack([primal, dual, violation])
+    certificates = np.array([primal, dual, violation]).T
     return Solved(points, u, ends, (first + second) / 2, rho, certificates, n_iter, is_settled)
 
 

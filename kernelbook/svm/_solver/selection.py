@@ -25,10 +25,15 @@ class Survey(NamedTuple):
         return (self.biases[-1] - self.biases[0]) / 2
 
 
+def _hide(scores: Array, unless: Mask) -> Array:
+    """Return ``np.where(unless, scores, -inf)`` without its branches, which the masks defeat."""
+    return np.minimum(scores, (unless - 0.5) * np.inf)
+
+
 def survey(active: ActiveSet) -> Survey:
     """Measure the violation of the KKT conditions."""
-    rise = np.where(active.u < active.upper, active.v, -np.inf)
-    fall = np.where(active.u > active.lower, -active.v, -np.inf)
+    rise = _hide(active.v, unless=active.u < active.upper)
+    fall = _hide(-active.v, unless=active.u > active.lower)
     gap, biases = 0.0, []
     for group in active.groups:
         top, bottom = rise[group].max(initial=-np.inf), -fall[group].max(initial=-np.inf)
@@ -58,10 +63,9 @@ def working_set(
     quota = max(1, (size - int(np.count_nonzero(chosen))) // (2 * len(active.groups)))
     for wish in (state.rise, state.fall):
         for group in active.groups:
-            able = wish > -np.inf
+            candidates = ((wish > -np.inf) & ~chosen)[group].nonzero()[0]
             if isinstance(group, np.ndarray):
-                able &= group
-            candidates = (able & ~chosen).nonzero()[0]
+                candidates = group[candidates]
             if len(candidates) > quota:
                 rank = wish[candidates]
                 worst = rank.argmax()

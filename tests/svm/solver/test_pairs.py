@@ -15,7 +15,8 @@ from sklearn.metrics.pairwise import pairwise_kernels
 
 from kernelbook import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 from kernelbook.svm import _pairs
-from kernelbook.svm._solver import inner
+from kernelbook.svm._qp import fill
+from kernelbook.svm._solver import inner, pairs
 
 MODELS = [SVC(gamma=0.02), SVC(kernel="linear", C=0.1), SVC(gamma=0.02, C=1e-7), NuSVC(gamma=0.02)]
 
@@ -74,6 +75,16 @@ def test_the_moment_at_which_numba_is_loaded_changes_no_bit(model, monkeypatch):
         monkeypatch.setattr(inner, "_steps_before_loading", steps)
         fits.append(clone(model).fit(X, y, weights).dual_coef_.tolist())
     assert fits[0] == fits[1] == fits[2]
+
+
+def test_every_group_starts_as_it_would_alone():
+    rng, sizes = np.random.default_rng(0), np.array([3, 1, 6, 4])
+    boxes = [rng.uniform(0.2, 3, size) for size in sizes]
+    totals = [rng.uniform(0.1, 1) * box.sum() for box in boxes]
+    together = pairs._fill(
+        np.hstack(boxes), np.repeat(totals, sizes), sizes.cumsum() - sizes, sizes
+    )
+    close(together, np.hstack(list(map(fill, boxes, totals))))
 
 
 def test_first_small_fits_do_not_load_numba():

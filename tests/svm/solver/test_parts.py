@@ -209,9 +209,11 @@ def test_rounding_estimate_covers_the_error_of_a_score():
 
 @each_programme
 def test_numpy_rehearses_the_compiled_steps_to_the_last_bit(qp):
-    compiled = pytest.importorskip("kernelbook.svm._solver.inner_compiled")
+    pytest.importorskip("numba")
+    from kernelbook.svm._solver import inner_compiled
+
     ends = []
-    for run in (compiled.smo, inner._smo_as_compiled):
+    for run in (inner_compiled.smo, inner._smo_as_compiled):
         p = subproblem_at(qp, qp.start)[0]
         ends.append((run(p.K, p.u, p.v, p.lower, p.upper, p.split, 1e-12, 5000), *p.u, *p.v))
     assert ends[0] == ends[1] and ends[0][0] > 20
