@@ -83,7 +83,7 @@ def visits(
     for first in range(0, n_epochs, together):
         count = min(together, n_epochs - first)
         if deal is not None:
-            order = epoch = epoch[deal]
+            order = epoch = epoch.take(deal)
         elif whole:
             block = np.tile(epoch, (count, 1))
             order = (rng.permuted(block, axis=1) if shuffle else block).ravel()

@@ -11,9 +11,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg.blas import daxpy, ddot
 
-from kernelbook._shared.compiled import run_twin
+from kernelbook._shared.compiled import is_loaded, run_twin
 from kernelbook._typing import Array, Indices, Matrix
+from kernelbook.kernels._sparse import dense
+
+# A process takes its first steps on small data in NumPy, which ends before Numba would have loaded.
+_MOST_ROWS_IN_NUMPY = 5000
+_work_before_loading = 1_000_000  # in steps on a narrow dense row
+_FEATURES_PER_WORK = 100
+# Sparse rows up to this width are quicker in NumPy when filled in. Wider ones all cost the same.
+_WIDEST_FILLED = 400
+_BLOCK_ROWS, _BLOCK_ENTRIES = 2048, 32_768
 
 
 class InterceptRule(NamedTuple):
@@ -51,13 +61,10 @@ def take_steps(
     w, b = state[0, :-1], float(state[0, -1] + state[0, :-1] @ centre)
     total, late = lam * done * w, np.zeros_like(w)
     arguments: Any = (centre, t, order, total, late, b, float(done), lam, tuple(rule))
-    if sparse.issparse(X):
-        # Unsigned indices spare the compiled loop its tests for negative ones.
-        columns, starts = (a.view(f"u{a.itemsize}") for a in (X.indices, X.indptr))
-        result = run_twin(__name__, "sparse_steps", X.data, columns, starts, overlaps, *arguments)
-    else:
-        result = run_twin(__name__, "dense_steps", X, *arguments)
-    b, b_sum, clock = result or _steps(X, overlaps, *arguments)
+    result = _compiled_steps(X, overlaps, *arguments) if _repays_loading(X, len(order)) else None
+    if result is None and sparse.issparse(X) and X.shape[1] > _WIDEST_FILLED:
+        result = _sparse_steps(X, overlaps, *arguments)
+    b, b_sum, clock = result or _dense_steps(X, *arguments)
     steps = done + len(order)
     w, w_sum = total / (lam * steps), (clock * total - late) / lam
     added = np.append(w_sum, b_sum - w_sum @ centre)
@@ -69,7 +76,63 @@ def _sum_of_cubes(n: int) -> float:
     return (n * (n + 1) / 2) ** 2
 
 
-def _steps(
+def _repays_loading(X: Matrix, n_steps: int) -> bool:
+    """Count these steps, and return whether the process has now earned the compiled loops."""
+    global _work_before_loading
+    width = min(X.shape[1], _WIDEST_FILLED) if sparse.issparse(X) else X.shape[1]
+    _work_before_loading -= n_steps * (1 + width // _FEATURES_PER_WORK)
+    return _work_before_loading < 0 or X.shape[0] > _MOST_ROWS_IN_NUMPY or is_loaded(__name__)
+
+
+def _compiled_steps(X: Matrix, overlaps: Array, *arguments: Any) -> Any:
+    if not sparse.issparse(X):
+        return run_twin(__name__, "dense_steps", X, *arguments)
+    # Unsigned indices spare the compiled loop its tests for negative ones.
+    columns, starts = (a.view(f"u{a.itemsize}") for a in (X.indices, X.indptr))
+    return run_twin(__name__, "sparse_steps", X.data, columns, starts, overlaps, *arguments)
+
+
+def _dense_steps(
+    X: Matrix,
+    centre: Array,
+    t: Array,
+    order: Indices,
+    total: Array,
+    late: Array,
+    b: float,
+    step: float,
+    lam: float,
+    rule: tuple[float, ...],
+) -> tuple[float, float, float]:
+    """Update `total` and `late` in place; return b, its weighted sum and the clock.
+
+    The loop holds only what the next step depends on. The rest is done for a block at once.
+    """
+    (fade, gain, floor), b_sum, clock = rule, 0.0, 0.0
+    height = min(_BLOCK_ROWS, 1 + _BLOCK_ENTRIES // len(centre))
+    for top in range(0, len(order), height):
+        rows = order[top : top + height]
+        labels, s = t[rows].astype(float), step + top + np.arange(1, len(rows) + 1)
+        pulls = (dense(X[rows]) - centre) * labels[:, None]
+        scales, shrinks = lam * np.maximum(s - 1, 1), 1 - 1 / (s * (1 + fade * s))
+        kicks = labels * (gain / (lam * s) + floor / np.sqrt(s))
+        violations, intercepts = [], []
+        numbers = (a.tolist() for a in (labels, scales, shrinks, kicks))
+        for pull, label, scale, shrink, kick in zip(pulls, *numbers, strict=True):
+            violated = ddot(total, pull) / scale + label * b < 1
+            b *= shrink
+            if violated:
+                daxpy(pull, total)
+                b += kick
+            violations.append(violated)
+            intercepts.append(b)
+        clocks = np.cumsum(np.append(clock, s * s))
+        late += (clocks[:-1] * violations) @ pulls
+        b_sum, clock = b_sum + float(s * s * s @ intercepts), float(clocks[-1])
+    return b, b_sum, clock
+
+
+def _sparse_steps(
     X: Matrix,
     overlaps: Array,
     centre: Array,
@@ -82,19 +145,15 @@ def _steps(
     lam: float,
     rule: tuple[float, ...],
 ) -> tuple[float, float, float]:
-    """Update `total` and `late` in place; return b, its weighted sum and the clock."""
-    is_sparse, (fade, gain, floor) = sparse.issparse(X), rule
+    """Do the same for compressed sparse rows, whose products with the centre are `overlaps`."""
+    fade, gain, floor = rule
     # Centring would fill a sparse row, so the multiples of the centre are owed until the end.
-    owed = centre if is_sparse else np.zeros_like(centre)
-    owed_squared, total_at_owed = float(owed @ owed), float(total @ owed)
+    owed_squared, total_at_owed = float(centre @ centre), float(total @ centre)
     total_owed = late_owed = b_sum = clock = 0.0
     rows = zip(order.tolist(), t[order].tolist(), overlaps[order].tolist(), strict=True)
     for n, label, overlap in rows:
-        if is_sparse:
-            entries = slice(X.indptr[n], X.indptr[n + 1])
-            columns, x = X.indices[entries], X.data[entries]
-        else:
-            columns, x = slice(None), X[n] - centre
+        entries = slice(X.indptr[n], X.indptr[n + 1])
+        columns, x = X.indices[entries], X.data[entries]
         product = float(total[columns].dot(x)) - total_owed * overlap - total_at_owed
         violated = label * (product / (lam * max(step, 1)) + b) < 1
         step += 1
@@ -108,8 +167,8 @@ def _steps(
             b += label * (gain / (lam * step) + floor / math.sqrt(step))
         clock += step * step
         b_sum += step * step * step * b
-    total -= total_owed * owed
-    late -= late_owed * owed
+    total -= total_owed * centre
+    late -= late_owed * centre
     return b, b_sum, clock
 
 
@@ -121,8 +180,9 @@ def best_intercept(scores: Array, t: Array, weights: Array) -> float:
     """
     if weights.min() == weights.max():  # the slope is then zero after as many kinks as positives
         count = int(np.count_nonzero(t > 0))
-        ends = np.clip([count - 1, count], 0, len(t) - 1)
-        return float(np.partition(t - scores, ends)[ends].mean())
+        upper = min(count, len(t) - 1)
+        kinks = np.partition(t - scores, upper)  # several times quicker at one place than at two
+        return float(kinks[: max(count, 1)].max() + kinks[upper]) / 2
     kinks, weights, t = (t - scores)[weights > 0], weights[weights > 0], t[weights > 0]
     order = np.argsort(kinks)
     slopes = (np.cumsum(weights[order]) - weights[t > 0].sum()) / weights.sum()

@@ -1,4 +1,6 @@
 import pickle
+import subprocess
+import sys
 import warnings
 
 import numpy as np
@@ -17,7 +19,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kernelbook import datasets
-from kernelbook.svm._pegasos import estimator
+from kernelbook.svm._pegasos import estimator, steps
 from kernelbook.svm._pegasos.estimator import PegasosSVM
 from kernelbook.svm._pegasos.formulas import pegasos_objective, pegasos_step
 from kernelbook.svm._pegasos.sampling import visits
@@ -72,9 +74,33 @@ def test_step_follows_the_slope_of_one_rows_objective(row, penalize):
 
 @pytest.mark.parametrize("numba", ["0", "1"])
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
-@pytest.mark.parametrize("intercept", INTERCEPTS, ids=str)
-def test_every_loop_repeats_the_printed_step(intercept, container, numba, monkeypatch):
+def test_the_second_step_tests_the_margin_of_the_first(container, numba, monkeypatch):
+    """After one step w = 1 / lam, so the second row's margin is 1 / lam too."""
     monkeypatch.setenv("KERNELBOOK_NUMBA", numba)
+    monkeypatch.setattr(steps, "_work_before_loading", 0)
+    for lam, n_pulls in [(0.9, 1), (1.1, 2)]:
+        model = PegasosSVM(lam, shuffle=False, average=False, fit_intercept=False)
+        model.partial_fit(container([[1.0], [-1.0]]), [1, -1])
+        same(model.coef_[0], [n_pulls / (2 * lam)])
+
+
+def test_a_row_may_be_wider_than_a_block(monkeypatch):
+    monkeypatch.setenv("KERNELBOOK_NUMBA", "0")
+    narrow = PegasosSVM(0.1, shuffle=False, fit_intercept=False)
+    wide = clone(narrow).partial_fit(np.pad(X[:3], [(0, 0), (0, 2**20)]), [1, -1, 1])
+    same(wide.coef_[:, :5], narrow.partial_fit(X[:3], [1, -1, 1]).coef_)
+
+
+@pytest.mark.parametrize(("numba", "widest_filled"), [("0", 0), ("0", 5), ("1", 0)])
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("intercept", INTERCEPTS, ids=str)
+def test_every_loop_repeats_the_printed_step(
+    intercept, container, numba, widest_filled, monkeypatch
+):
+    monkeypatch.setenv("KERNELBOOK_NUMBA", numba)
+    monkeypatch.setattr(steps, "_work_before_loading", 0)
+    monkeypatch.setattr(steps, "_WIDEST_FILLED", widest_filled)
+    monkeypatch.setattr(steps, "_BLOCK_ROWS", 64)
     lam, variance, penalize = 0.037, X.var(axis=0).mean(), "penalize_intercept" in intercept
     centre = np.zeros(5) if intercept else X.mean(axis=0)
     w, b, iterates = np.zeros(5), 0.0, []
@@ -296,3 +322,20 @@ def test_whole_weights_are_repeated_rows_under_class_weights_too(class_weight):
     repeated = model.fit(X.repeat(counts, axis=0), t.repeat(counts)).decision_function(X)
     np.testing.assert_allclose(model.fit(X, t, counts).decision_function(X), repeated, atol=1e-9)
     assert model.converged_
+
+
+FIRST_FITS = """
+import sys, numpy as np, kernelbook
+X = np.random.default_rng(0).normal(size=(150, 4))
+fit = lambda: kernelbook.PegasosSVM().fit(X, np.digitize(X[:, 0], [-0.5, 0.5])).decision_function(X)
+first = fit()
+assert "numba" not in sys.modules
+assert any(fit().size and "numba" in sys.modules for _ in range(50))
+np.testing.assert_allclose(fit(), first, atol=1e-9)
+"""
+
+
+def test_numba_is_loaded_only_after_the_first_small_fits_and_changes_nothing(monkeypatch):
+    pytest.importorskip("numba")
+    monkeypatch.setenv("KERNELBOOK_NUMBA", "1")
+    subprocess.run([sys.executable, "-c", FIRST_FITS], check=True)
