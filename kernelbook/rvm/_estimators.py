@@ -130,7 +130,7 @@ class _RelevanceVectorMachine(KernelEstimator):
         room, constant = cache * _FLOATS_PER_MEGABYTE, bool(self.fit_intercept)
         # A classifier's passes need every entry, whatever the rank.
         if kernel.kind == "rbf" and not sparse.issparse(X) and isinstance(self, RegressorMixin):
-            points, centres = X[rows.index], X[rows.centres]
+            points, centres = X[rows.index], rows.places_of_centres
             if thin := low_rank_design(points, centres, kernel.gamma, rows.weights, constant, room):
                 return rows, thin
         columns = kernel_columns(kernel, X, rows.index, rows.centres)

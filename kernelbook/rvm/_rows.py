@@ -21,6 +21,13 @@ class Rows:
     weights: Array  # how often each counts
     centres: Indices  # the rows that offer a basis function
 
+    @property
+    def places_of_centres(self) -> Indices:
+        """Where each centre stands in `index`."""
+        places = np.empty(self.index.max() + 1, dtype=np.intp)
+        places[self.index] = np.arange(len(self.index))
+        return places[self.centres]
+
 
 def distinct_rows(X: Matrix, t: Array, weights: Array, merge: bool) -> Rows:
     """Drop rows of zero weight and, if `merge`, sort the rest and merge repeats into weights.

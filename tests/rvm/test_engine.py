@@ -9,12 +9,17 @@ from scipy.optimize import approx_fprime
 from sklearn.exceptions import ConvergenceWarning
 
 from kernelbook import rvm
+from kernelbook._shared.cholesky import SingularError
 from kernelbook.datasets import make_sine
 from kernelbook.rvm import RVC, RVR
 from kernelbook.rvm._engine import batches
 from kernelbook.rvm._engine.design import Design
 from kernelbook.rvm._engine.likelihoods import Basis
-from kernelbook.rvm._engine.problem import classification_problem, regression_problem
+from kernelbook.rvm._engine.problem import (
+    classification_problem,
+    gaussian_problem,
+    regression_problem,
+)
 from kernelbook.rvm._engine.run import Run
 from kernelbook.rvm._engine.scoring import scorer
 from kernelbook.rvm._engine.tableau import Tableau
@@ -164,6 +169,23 @@ def test_tableau_returns_the_posterior_mean_and_leaves_frozen_weights(numba, mon
         assert finished == done and new[1] == run.alpha[1] and np.isfinite(new[0])
         close(mean[np.isfinite(new)], rvm.posterior(Phi, t, new, 20.0)[0])
         assert not mean[np.isinf(new)].any()
+
+
+@pytest.mark.parametrize("n_weights", [0, 1, 40])
+def test_the_compiled_posterior_is_numpys(n_weights, monkeypatch):
+    rng = np.random.default_rng(n_weights)
+    columns, weights = rng.normal(size=(40, 300)), rng.uniform(0.5, 2, 300)
+    design = Design(columns.__getitem__, 40, weights)
+    problem = gaussian_problem(design, rng.normal(columns[0]), weights)
+    basis, alpha = problem.basis(np.arange(n_weights)), rng.uniform(0.1, 9, n_weights)
+    models = []
+    for numba in "01":
+        monkeypatch.setenv("KERNELBOOK_NUMBA", numba)
+        models.append(vars(problem.likelihood.solve(basis, alpha, 3.0, alpha)))
+        with pytest.raises(SingularError):
+            problem.likelihood.solve(problem.basis(np.zeros(2, int)), np.full(2, -1e-9), 3.0, alpha)
+    for name in models[0].keys() - {"basis"}:
+        close(models[1][name], models[0][name], atol=0 if name == "rounding" else 1e-12)
 
 
 def test_selecting_from_a_basis_equals_building_it_afresh():

@@ -3,13 +3,15 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_iris
+from scipy import sparse
+from sklearn.datasets import load_iris, make_friedman1
 from sklearn.exceptions import ConvergenceWarning
 
 from kernelbook import set_memory_limit
 from kernelbook.datasets import make_sine
 from kernelbook.kernels import gaussian_kernel
 from kernelbook.rvm import RVC, RVR
+from kernelbook.rvm._rows import distinct_rows
 
 rng = np.random.default_rng(0)
 A = rng.normal(size=(100, 2))
@@ -97,6 +99,17 @@ def test_a_wide_kernel_is_not_abandoned():
     t = np.sin(A[:, 0]) * A[:, 1]
     assert RVR(gamma=0.01).fit(A, t).score(A, t) > 0.7
     assert RVC(gamma=0.01).fit(A, t > 0).score(A, t > 0) > 0.85
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_wide_kernel_finds_curvature_that_takes_many_columns(seed, largest_gain):
+    X, t = make_friedman1(500, noise=1, random_state=seed)
+    model = RVR(gamma=0.12, fit_intercept=False).fit(X, t)
+    assert model.beta_**-0.5 < 2  # a plane leaves a deviation of about 2.6
+    assert (np.diff(model.evidence_trace_) > -1e-3).all()
+    alpha = np.full(500, np.inf)
+    alpha[model.relevance_] = model.alpha_
+    assert largest_gain(gaussian_kernel(X, X, 0.12), t, alpha, np.eye(500) / model.beta_) < 1e-3
 
 
 def test_three_classes(solver):
@@ -222,3 +235,11 @@ def test_degenerate_data_give_a_valid_fit_or_say_what_is_wrong(seed):
             probabilities = model.predict_proba(X)
             np.testing.assert_allclose(probabilities.sum(axis=1), 1)
             assert (model.predict(X) == model.classes_[probabilities.argmax(axis=1)]).all()
+
+
+def test_sparse_rows_are_sorted_and_merged_as_their_dense_forms_are():
+    X = np.random.default_rng(0).choice([-2.5, -1, 0, 0, 1, 3], (200, 3))
+    t, weights = X[:, 0] ** 2, np.ones(200)
+    dense, thin = (distinct_rows(rows, t, weights, True) for rows in (X, sparse.csr_array(X)))
+    for name, expected in vars(dense).items():
+        np.testing.assert_array_equal(getattr(thin, name), expected)

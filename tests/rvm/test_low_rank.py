@@ -5,7 +5,7 @@ import pytest
 from numerics import close
 from sklearn.metrics.pairwise import rbf_kernel
 
-from kernelbook import RVR
+from kernelbook.rvm import RVR, log_evidence, posterior
 from kernelbook.rvm._engine.low_rank import low_rank_design
 
 rng = np.random.default_rng(0)
@@ -14,20 +14,20 @@ X, weights = rng.uniform(-10, 10, (600, 2)), rng.uniform(0.5, 2, 600)
 
 @pytest.mark.parametrize("constant", [False, True])
 @pytest.mark.parametrize(("points", "gamma"), [(X[:, :1], 0.5), (X, 0.001)])
-def test_it_has_the_columns_of_the_kernel(points, gamma, constant):
-    design = low_rank_design(points + 100, points[::2] + 100, gamma, weights, constant, np.inf)
+def test_it_has_the_inner_products_of_the_kernel_and_the_targets(points, gamma, constant):
+    design = low_rank_design(points + 100, np.arange(0, 600, 2), gamma, weights, constant, np.inf)
     columns = np.vstack([np.ones((int(constant), 600)), rbf_kernel(points[::2], points, gamma)])
-    norms = np.sqrt(columns**2 @ weights)
-    columns /= norms[:, None]
+    norms, t = np.sqrt(columns**2 @ weights), np.sin(X[:, 1]) / 20
     close(design.norms, norms, 1e-11)
-    close(design.take(np.arange(len(columns))), columns, 1e-13)
-    close(np.vstack([tile for _, tile in design.tiles()]), columns, 1e-13)
-    close(design.multiply(X.T), X.T @ columns.T, 1e-10)
+    whole = np.vstack([columns / norms[:, None], t])
+    short = np.vstack([design.take(np.arange(len(columns))), design.rotate(t)])
+    assert short.shape[1] < 200
+    close(short @ short.T, (whole * weights) @ whole.T, 1e-13)
 
 
 @pytest.mark.parametrize(("gamma", "room"), [(1.0, np.inf), (0.001, 5000)])
 def test_a_rough_kernel_or_too_little_room_gives_none(gamma, room):
-    assert low_rank_design(X, X, gamma, weights, False, room) is None
+    assert low_rank_design(X, np.arange(600), gamma, weights, False, room) is None
 
 
 def test_the_fit_is_that_of_the_stored_matrix():
@@ -36,3 +36,14 @@ def test_the_fit_is_that_of_the_stored_matrix():
     thin, stored = RVR(gamma=0.2).fit(x, t), RVR(kernel="precomputed").fit(K, t)
     close(thin.log_evidence_, stored.log_evidence_, 0.01)
     close(thin.predict(x), stored.predict(K), 1e-3)
+
+
+def test_repeated_and_weighted_rows_give_the_evidence_of_the_formula():
+    rng = np.random.default_rng(2)
+    x, counts = X[rng.integers(400, size=900), :1], rng.integers(3, size=900)
+    t = rng.normal(np.sinc(x[:, 0] / np.pi), 0.1)
+    model = RVR(gamma=0.2, fit_intercept=False).fit(x, t, counts)
+    Phi = rbf_kernel(x, model.relevance_vectors_, 0.2).repeat(counts, axis=0)
+    arguments = (Phi, t.repeat(counts), model.alpha_, model.beta_)
+    close(model.log_evidence_, log_evidence(*arguments), 1e-7)
+    close(model.dual_coef_, posterior(*arguments)[0], 1e-7)

@@ -15,6 +15,8 @@ from kernelbook.rvm._formulas.regression import ratio
 # A batch takes so many steps for each weight in the model, and at least _STEPS.
 _STEPS_PER_WEIGHT = 3
 _STEPS = 40
+# In a fine round of a regression the noise has settled, so compiled steps can run for longer.
+_FINE_TOL, _FINE_STEPS = 1e-2, 400
 # Steps with B fixed do not climb the Laplace evidence exactly, so a batch may lose this much of it.
 _LAPLACE_SLACK = 1.0
 # Trust halves at each reversal, and moves are shortened once it is below 1.
@@ -26,28 +28,31 @@ def improve(run: Run, pool: Basis, tol: float) -> bool:
     likelihood = run.problem.likelihood
     damper = _Damper(len(pool.index)) if isinstance(likelihood, Categorical) else None
     frozen = np.zeros(len(pool.index), dtype=bool)
-    moved, n_steps = False, _STEPS
+    is_fine = tol < _FINE_TOL and not (damper or likelihood.is_small)
+    least = _FINE_STEPS if is_fine else _STEPS
+    moved, n_steps = False, least
     while not run.exhausted:
         model, alpha = run.model, run.alpha[pool.index]
         tableau = Tableau(likelihood, pool, model)
         target, guess, finished = tableau.climb(frozen, n_steps, max(tol, run.resolution) / 2)
         changed = target != alpha
+        any_changed = bool(changed.any())
         if damper:
             target = damper.shorten(alpha, target)
         slack = _LAPLACE_SLACK if damper else 0.0
-        if changed.any() and not run.attempt(pool, target, model.beta, slack, guess):
+        if any_changed and not run.attempt(pool, target, model.beta, slack, guess):
             # Retry with fewer steps, then a shorter step, and at last without that weight.
             if n_steps == 1 and not (damper and damper.tighten(changed)):
                 frozen |= changed
             n_steps = max(1, n_steps // 4)
             continue
-        n_steps = min(2 * n_steps, max(_STEPS, _STEPS_PER_WEIGHT * len(run.model.m)))
+        n_steps = min(2 * n_steps, max(least, _STEPS_PER_WEIGHT * len(run.model.m)))
         noise_moved = run.update_noise(tol)
         if not (damper or finished) and np.array_equal(alpha < np.inf, target < np.inf):
             _slide(run)
-        moved |= noise_moved or bool(changed.any())
+        moved |= noise_moved or any_changed
         # A classifier's B has moved with the batch, so only an empty batch shows that it is done.
-        if not noise_moved and (not changed.any() or (finished and not damper)):
+        if not noise_moved and (not any_changed or (finished and not damper)):
             break
     return moved
 

@@ -5,6 +5,7 @@ of column i in output k has the number ``i * K + k`` and a precision of its own.
 2 counts as two rows.
 """
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
@@ -12,10 +13,13 @@ import numpy as np
 from scipy.special import expit
 
 from kernelbook._shared.cholesky import cholesky, invert_triangle, log_determinant, solve
+from kernelbook._shared.compiled import run_twin
 from kernelbook._typing import Array, Indices, Mask
 from kernelbook.rvm._formulas.laplace import newton_maximize
 
 _EPSILON = float(np.finfo(float).eps)
+_MOST_COMPILED = 100  # weights, past which LAPACK is quicker
+_MOST_ROWS_IN_NUMPY = 256  # a fit this small ends before Numba would have loaded
 
 
 @dataclass(frozen=True)
@@ -28,9 +32,9 @@ class Basis:
     projection: Array | None = None
 
     def select(self, keep: Mask) -> "Basis":
-        if keep.all():
-            return self
         kept = keep.nonzero()[0]
+        if len(kept) == len(keep):
+            return self
         index, values = self.index[kept], self.values.take(kept, axis=0)
         if self.gram is None or self.projection is None:
             return Basis(index, values)
@@ -66,7 +70,10 @@ class Likelihood(ABC):
     """The distribution of the targets given the scores."""
 
     n_outputs = 1
-    weights: Array
+
+    def __init__(self, weights: Array) -> None:
+        self.weights, self.count = weights, float(weights.sum())
+        self.is_small = len(weights) <= _MOST_ROWS_IN_NUMPY
 
     def basis(self, index: Indices, values: Array) -> Basis:
         """Prepare the weights `index`, whose basis functions are the rows of `values`."""
@@ -100,18 +107,29 @@ def _assemble(
     root = invert_triangle(L)
     variance, precision = np.square(root).sum(axis=0), np.square(L).sum(axis=1)
     evidence = height + float(np.log(alpha).sum() - log_determinant(L)) / 2
-    rounding = 8 * _EPSILON * (float(precision @ variance) + abs(height) + scores.size)
+    rounding = _rounding(float(precision @ variance), height, scores)
     G_diagonal = np.maximum(precision - alpha, 0)
     return Model(basis, alpha, beta, m, root, variance, G_diagonal, scores, evidence, rounding)
 
 
-class Gaussian(Likelihood):
-    """Real targets with noise of precision β, which is at most `max_beta`."""
+def _rounding(condition: float, height: float, scores: Array) -> float:
+    return 8 * _EPSILON * (condition + abs(height) + scores.size)
 
-    def __init__(self, t: Array, weights: Array, max_beta: float, fit_noise: bool = True) -> None:
-        self.t, self.weights, self.max_beta, self.fit_noise = t, weights, max_beta, fit_noise
-        self._count = float(weights.sum())
-        self._root_weights = None if (weights == 1).all() else np.sqrt(weights)
+
+class Gaussian(Likelihood):
+    """Real targets with noise of precision β, which is at most `max_beta`.
+
+    If the design's rows have been rotated, `rotated` holds the targets that go with them.
+    """
+
+    def __init__(
+        self, t: Array, weights: Array, max_beta: float, fit_noise: bool, rotated: Array | None
+    ) -> None:
+        super().__init__(weights)
+        self.t, self.max_beta, self.fit_noise = t, max_beta, fit_noise
+        if rotated is not None:
+            self.t, self.weights = rotated, np.ones(len(rotated))
+        self._root_weights = None if (self.weights == 1).all() else np.sqrt(self.weights)
 
     def basis(self, index: Indices, values: Array) -> Basis:
         scaled = values if self._root_weights is None else values * self._root_weights
@@ -123,26 +141,37 @@ class Gaussian(Likelihood):
 
     def quality(self, basis: Basis, model: Model) -> Array:
         assert basis.gram is not None and basis.projection is not None
-        overlap = basis.gram[np.searchsorted(basis.index, model.basis.index)]
+        overlap = basis.gram.take(basis.index.searchsorted(model.basis.index), axis=0)
         return model.beta * (basis.projection - model.m @ overlap)
 
     def solve(self, basis: Basis, alpha: Array, beta: float, start: Array) -> Model:
         assert basis.projection is not None
+        ceiling = self.count * math.log(beta / (2 * math.pi))
+        if not self.is_small and len(alpha) <= _MOST_COMPILED:
+            data = (basis.gram, basis.projection, basis.values, self.t, self.weights)
+            result = run_twin(__name__, "posterior", *data, alpha, beta)
+            if result and math.isfinite(result[0]):  # otherwise LAPACK says what is wrong
+                log_shrinkage, misfit, condition, m, root, variance, G_diagonal, scores = result
+                height = (ceiling - misfit) / 2
+                evidence = height + log_shrinkage / 2, _rounding(condition, height, scores)
+                return Model(basis, alpha, beta, m, root, variance, G_diagonal, scores, *evidence)
         L = cholesky(self.gram(basis, self.t, beta) + np.diag(alpha))
         m = solve(L, beta * basis.projection)
         scores = m @ basis.values
         misfit = beta * self.weights @ (self.t - scores) ** 2 + alpha @ m**2
-        height = float(self._count * np.log(beta / (2 * np.pi)) - misfit) / 2
+        height = float(ceiling - misfit) / 2
         return _assemble(basis, alpha, beta, m, L, scores[None], height)
 
     def noise_move(self, model: Model) -> tuple[float, float]:
         if not self.fit_noise:
             return model.beta, 0.0
-        squares = float(self.weights @ (self.t - model.scores[0]) ** 2)
+        residual = self.t - model.scores[0]
+        squares = float(self.weights.dot(residual * residual))
+        determined = len(model.m) - float(model.alpha.dot(model.variance))
         # Fractional row weights can sum to less than the number of well-determined weights.
-        freedom = max(self._count - float(model.gamma.sum()), 1e-9 * self._count)
+        freedom = max(self.count - determined, 1e-9 * self.count)
         beta = freedom / max(squares, freedom / self.max_beta)
-        return beta, float(freedom * np.log(beta / model.beta) - (beta - model.beta) * squares) / 2
+        return beta, (freedom * math.log(beta / model.beta) - (beta - model.beta) * squares) / 2
 
 
 class Categorical(Likelihood):
@@ -186,7 +215,8 @@ class Logistic(Categorical):
     """Labels 0 and 1, with one score."""
 
     def __init__(self, labels: Indices, weights: Array) -> None:
-        self._sign, self.weights = 2.0 * labels - 1, weights
+        super().__init__(weights)
+        self._sign = 2.0 * labels - 1
 
     def log_likelihood(self, scores: Array) -> float:
         margin = self._sign * scores[0]
@@ -208,8 +238,8 @@ class Softmax(Categorical):
     """Labels 0 to K - 1, with one score for each class and the full Hessian between them."""
 
     def __init__(self, labels: Indices, weights: Array, n_classes: int) -> None:
-        self._is_label = labels == np.arange(n_classes)[:, None]
-        self.weights, self.n_outputs = weights, n_classes
+        super().__init__(weights)
+        self._is_label, self.n_outputs = labels == np.arange(n_classes)[:, None], n_classes
 
     @staticmethod
     def _probabilities(scores: Array) -> Array:

@@ -1,11 +1,11 @@
 """A smooth Gaussian kernel in few dimensions, whose matrix is a thin product to within rounding.
 
-A pass over such a design takes time proportional to N, and not to its square.
+A regression sees only inner products of the columns and the targets. A rotation keeps those, and
+leaves one row more than the rank. A pass then takes time proportional to N, and not to its square.
 """
 
-from typing import Any
-
 import numpy as np
+from scipy.linalg import lapack
 
 from kernelbook._typing import Array, Indices
 from kernelbook.rvm._engine.design import Design
@@ -17,33 +17,25 @@ _WIDEST_WEIGHTS = 1e3  # beyond this ratio, that error may show in the column of
 
 
 class LowRankDesign(Design):
-    """The design whose columns are the rows of ``left @ right``."""
+    """The columns ``left @ right``, rotated so that only their first few entries are not zero."""
 
     def __init__(self, left: Array, right: Array, weights: Array) -> None:
-        self.n_columns, self.n_rows = len(left), len(weights)
-        triangle: Any = np.linalg.qr((right * np.sqrt(weights)).T, mode="r")
-        self.norms = np.linalg.norm(left @ triangle.T, axis=1)
-        self._left, self._right = left / self.norms[:, None], right
-        self._cache, self._spans = np.empty((0, self.n_rows)), self._tile_spans()
+        rank, self._root_weights = len(right), np.sqrt(weights)
+        self._reflectors = lapack.dgeqrt(min(rank, 16), (right * self._root_weights).T, True)[:2]
+        triangle = np.zeros((rank, rank + 1))
+        triangle[:, :rank] = np.triu(self._reflectors[0][:rank]).T
+        super().__init__(lambda columns: left[columns] @ triangle, len(left), np.ones(rank + 1))
 
-    @property
-    def n_floats(self) -> int:
-        return self._left.size + self._right.size
-
-    def take(self, columns: Indices) -> Array:
-        return self._compute(columns)
-
-    def multiply(self, rows: Array) -> Array:
-        return (rows @ self._right.T) @ self._left.T
-
-    def _compute(self, columns: Indices) -> Array:
-        return self._left[columns] @ self._right
+    def rotate(self, t: Array) -> Array:
+        """Rotate the targets likewise. The last entry is the length of what no column can fit."""
+        rotated = lapack.dgemqrt(*self._reflectors, (t * self._root_weights)[:, None], trans="T")[0]
+        return np.append(rotated[: self.n_rows - 1], np.linalg.norm(rotated[self.n_rows - 1 :]))
 
 
 def low_rank_design(
-    points: Array, centres: Array, gamma: float, weights: Array, constant: bool, room: float
-) -> Design | None:
-    """Return the Gaussians on `centres`, which are among the `points`, if their rank is low.
+    points: Array, centres: Indices, gamma: float, weights: Array, constant: bool, room: float
+) -> LowRankDesign | None:
+    """Return the Gaussians on ``points[centres]``, if their rank is low.
 
     With `constant`, a column of ones comes first. The work takes at most `room` values.
     """
@@ -53,10 +45,10 @@ def low_rank_design(
     most = int(min(_LARGEST_RANK, N / 4, room / (5 * N)))
     if not _likely_rank(points, gamma) <= most:
         return None
-    pivoted = _pivoted_cholesky(np.vstack([points, centres]), gamma, most)
-    if pivoted is None:
+    right = _pivoted_cholesky(points, gamma, most)
+    if right is None:
         return None
-    left, right = pivoted[:, N:].T, pivoted[:, :N].copy()
+    left = right.T[centres]
     if constant:
         left, right = np.pad(left, (1, 0)), np.vstack([np.ones(N), right])
         left[0, 0] = 1
@@ -73,12 +65,14 @@ def _likely_rank(points: Array, gamma: float) -> float:
 def _pivoted_cholesky(points: Array, gamma: float, most: int) -> Array | None:
     """Return F with ``F.T @ F`` equal to the kernel matrix, or None if `most` rows are too few."""
     factor, residual = np.empty((most, len(points))), np.ones(len(points))
-    for rank in range(most):
+    features = np.ascontiguousarray(points.T)
+    for rank, row in enumerate(factor):
         pivot = residual.argmax()
         if residual[pivot] <= _RESIDUAL:
             return factor[:rank]
-        offsets = points - points[pivot]
-        row = np.exp(-gamma * np.einsum("nd,nd->n", offsets, offsets))
-        factor[rank] = (row - factor[:rank, pivot] @ factor[:rank]) / np.sqrt(residual[pivot])
-        residual -= factor[rank] ** 2
+        offsets = np.square(features - features[:, pivot, None])
+        np.exp(-gamma * np.add.reduce(offsets), out=row)
+        row -= factor[:rank, pivot] @ factor[:rank]
+        row /= residual[pivot] ** 0.5
+        residual -= row * row
     return None

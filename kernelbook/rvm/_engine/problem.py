@@ -11,6 +11,7 @@ from kernelbook._shared.memory import require_memory
 from kernelbook._typing import Array, Indices
 from kernelbook.rvm._engine.design import Design
 from kernelbook.rvm._engine.likelihoods import Basis, Gaussian, Likelihood, categorical
+from kernelbook.rvm._engine.low_rank import LowRankDesign
 
 # Shares of the targets' variance. Without a floor, an exact fit has unbounded evidence.
 _NOISE_FLOOR = 1e-6
@@ -71,7 +72,8 @@ def gaussian_problem(
     t = t / scale
     variance = float(np.average((t - np.average(t, weights=weights)) ** 2, weights=weights))
     variance = max(variance, 1e-6)  # constant targets have only their size to go by
-    likelihood = Gaussian(t, weights, 1 / (_NOISE_FLOOR * variance), fit_noise)
+    rotated = design.rotate(t) if isinstance(design, LowRankDesign) else None
+    likelihood = Gaussian(t, weights, 1 / (_NOISE_FLOOR * variance), fit_noise, rotated)
     return Problem(design, likelihood, beta=1 / (_FIRST_NOISE * variance), target_scale=scale)
 
 

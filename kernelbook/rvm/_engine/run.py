@@ -1,5 +1,6 @@
 """One training run: its current model, the record of its steps, and its result."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -116,7 +117,7 @@ class Run:
     def record(self, model: Model) -> None:
         """Make `model` the current one."""
         self.model = model
-        shift = self.problem.likelihood.weights.sum() * np.log(self.problem.target_scale or 1)
+        shift = self.problem.likelihood.count * math.log(self.problem.target_scale or 1)
         self._steps.append((model.log_evidence - shift, len(model.alpha), model.beta))
         if self._alphas is not None:
             self._alphas.append(self.alpha)

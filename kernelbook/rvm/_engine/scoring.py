@@ -42,9 +42,9 @@ class RegressionScorer:
         """Return the basis of the weights `index`, which include the model last scored."""
         values, known = self._problem.values(index), self._among(index, self._known)
         gram = np.empty((len(index), len(index)))
-        gram[known] = self._overlap[:, index]
-        gram[:, known] = self._overlap[:, index].T
-        gram[np.ix_(~known, ~known)] = self._likelihood.basis(index[~known], values[~known]).gram
+        overlap, new = self._overlap.take(index, axis=1), np.flatnonzero(~known)
+        gram[known], gram[:, known] = overlap, overlap.T
+        gram[new[:, None], new] = self._likelihood.basis(index[new], values[new]).gram
         return Basis(index, values, gram, self._projection[index])
 
 

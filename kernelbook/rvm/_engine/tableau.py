@@ -20,7 +20,6 @@ from kernelbook.rvm._formulas.factors import SMALLEST_NEW_SHARE, SMALLEST_PRIOR_
 
 _SAVED_STEPS = 48
 # A process takes its first steps on small data in NumPy, which ends before Numba would have loaded.
-_MOST_ROWS_IN_NUMPY = 256
 _steps_before_loading = 10_000
 
 
@@ -28,18 +27,18 @@ class Tableau:
     """The tableau of `model` inside `pool`. It serves for one batch."""
 
     def __init__(self, likelihood: Likelihood, pool: Basis, model: Model) -> None:
-        active = np.searchsorted(pool.index, model.basis.index)
+        active = pool.index.searchsorted(model.basis.index)
         G = likelihood.gram(pool, model.scores, model.beta)
         self._G_diagonal = G.diagonal().copy()
         self._alpha = np.full(len(G), np.inf)
         self._b = likelihood.quality(pool, model)
         self._alpha[active], self._b[active] = model.alpha, model.m
         # With these rows, one product gives all three blocks.
-        rows = model.root @ G[active]
+        rows = model.root @ G.take(active, axis=0)
         rows[:, active] = -model.root
         G[active] = G[:, active] = 0
         G -= rows.T @ rows
-        self._T, self._is_small = G, len(likelihood.weights) <= _MOST_ROWS_IN_NUMPY
+        self._T, self._is_small = G, likelihood.is_small
 
     def climb(self, frozen: Mask, n_steps: int, tol: float) -> tuple[Array, Array, bool]:
         """Take at most `n_steps` steps, none on a `frozen` weight.

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from kernelbook._shared.cholesky import SingularError
 from kernelbook._typing import Array, Indices
 from kernelbook.rvm._engine.batches import improve
+from kernelbook.rvm._engine.likelihoods import Basis
 from kernelbook.rvm._engine.problem import Problem, classification_problem, regression_problem
 from kernelbook.rvm._engine.run import Fit, Run
 from kernelbook.rvm._engine.scoring import scorer
@@ -30,6 +31,9 @@ _POLISH = 1e-3
 _RIVAL_SIZE = 24
 _RIVAL_PRIOR_SHARE = 1e-8
 _RIVAL_LEAD = 1.0
+# More rows support larger groups of columns, so a regression's last pool takes an outsider for so
+# many of them, within limits on its outsiders and on their values.
+_ROWS_PER_OUTSIDER, _LARGEST_GROUP, _GROUP_FLOATS = 8, 192, 2**20
 
 
 def train_pooled(
@@ -47,6 +51,7 @@ def train_pooled(
 
     It stops on the same test as `train_sequential`, though perhaps at another local maximum.
     Without `alpha` it tries two starts: an empty model, and a few columns under a weak prior.
+    Past 256 rows it also leaves a maximum if a group of columns helps where no single one does.
 
     Parameters
     ----------
@@ -113,6 +118,10 @@ def run_pooled(problem: Problem, tol: float, max_iter: int, verbose: bool) -> Fi
     """Run rounds until no single step gains more than `tol`."""
     run, score = Run(problem, np.inf, tol, max_iter, verbose=verbose), scorer(problem)
     moved, polished, from_nothing = True, False, problem.alpha is None
+    # Few rows seldom support a large group, and in NumPy the trial is dear.
+    is_large_regression = problem.target_scale is not None and not problem.likelihood.is_small
+    tries_groups, n_rows = from_nothing and is_large_regression, problem.design.n_rows
+    group_size = min(n_rows // _ROWS_PER_OUTSIDER, _LARGEST_GROUP, _GROUP_FLOATS // n_rows)
     while True:
         model, index = run.model, run.model.basis.index
         s, q, G_diagonal = score.factors(model)
@@ -125,7 +134,12 @@ def run_pooled(problem: Problem, tol: float, max_iter: int, verbose: bool) -> Fi
         # The last round is a fine one, which follows ridges too flat for `tol` to see.
         pool_tol = _POLISH * run.tol if settled else max(_ROUND_SHARE * min(gain, 1), run.tol)
         ranking, n_useful = _rank_outsiders(s, q, G_diagonal, index)
-        pool = score.pool(np.union1d(index, _candidates(ranking, n_useful, len(index))))
+        wants_group = settled and tries_groups
+        outsiders = _candidates(ranking, n_useful, len(index), group_size if wants_group else 0)
+        pool = score.pool(np.sort(np.append(index, outsiders)))
+        if wants_group and _add_group(run, pool, tol, max_iter):
+            polished = from_nothing = False
+            continue
         moved, polished = improve(run, pool, pool_tol), settled
         if from_nothing and len(run.model.m) < _RIVAL_SIZE:
             rival = _rival(problem, ranking, pool_tol, tol, max_iter)
@@ -142,17 +156,19 @@ def _rank_outsiders(
     usable[in_model] = False
     outsiders = np.flatnonzero(usable)
     merit = q[outsiders] ** 2 / s[outsiders]
-    return outsiders[np.argsort(-merit, kind="stable")], int(np.sum(merit > 1))
+    return outsiders[np.argsort(-merit, kind="stable")], int(np.count_nonzero(merit > 1))
 
 
-def _candidates(ranking: Indices, n_useful: int, model_size: int) -> Indices:
+def _candidates(ranking: Indices, n_useful: int, model_size: int, fewest: int = 0) -> Indices:
     """Choose a pool's outsiders. The best tend to be neighbours, so half come from lower down."""
-    half = max(_CANDIDATES, int(_CANDIDATES_PER_WEIGHT * model_size)) // 2
-    return np.r_[ranking[:half], _spread(ranking[half : max(2 * half, n_useful)], half)]
+    half = max(_CANDIDATES, fewest, int(_CANDIDATES_PER_WEIGHT * model_size)) // 2
+    return np.append(ranking[:half], _spread(ranking[half : max(2 * half, n_useful)], half))
 
 
 def _spread(ranking: Indices, count: int) -> Indices:
-    return ranking[np.linspace(0, len(ranking) - 1, min(count, len(ranking))).astype(np.intp)]
+    if len(ranking) <= count:
+        return ranking
+    return ranking[np.linspace(0, len(ranking) - 1, count).astype(np.intp)]
 
 
 def _rival(
@@ -172,3 +188,26 @@ def _rival(
     rival.update_noise(pool_tol)  # judge the columns against the noise that they leave
     improve(rival, rival.model.basis, pool_tol)
     return rival
+
+
+def _add_group(run: Run, pool: Basis, tol: float, max_iter: int) -> bool:
+    """Admit the pool's outsiders all at once, prune, and return whether that gave a better model.
+
+    A wide kernel is nearly a polynomial, whose next degree only many columns together can reach.
+    The sign of it is that under a weak prior they lower the noise by more than chance would.
+    """
+    problem, model = run.problem, run.model
+    alpha = run.alpha
+    alpha[pool.index] = np.minimum(alpha[pool.index], _RIVAL_PRIOR_SHARE * model.beta)
+    try:
+        crowded = problem.likelihood.solve(pool, alpha[pool.index], model.beta, model.m)
+        beta, gain = problem.likelihood.noise_move(crowded)
+        if beta < model.beta or gain < _RIVAL_LEAD:
+            return False
+        rival = Run(replace(problem, alpha=alpha, beta=beta), np.inf, tol, max_iter)
+    except SingularError:
+        return False
+    improve(rival, pool, _ROUND_SHARE)
+    if rival.model.log_evidence < model.log_evidence + _RIVAL_LEAD:
+        return False
+    return run.attempt(pool, rival.alpha[pool.index], rival.model.beta)
