@@ -91,6 +91,12 @@ def _read_by(verdict: Verdict) -> dict[str, Any]:
     }
 
 
+def _as_ending(equation: Equation) -> str:
+    """The close of a sentence. Of several rows, the last takes the full stop."""
+    tex = equation.ending_in(".")
+    return f"${equation.tex}$." if tex.endswith(".") else f"${tex}$"
+
+
 def _described(equation: Equation, label: str | None, end: str) -> dict[str, Any]:
     if label is not None and not (equation.tex and _LABEL.fullmatch(label)):
         raise ValueError(f"A label looks like 'eq-soft-dual', and needs a formula; got {label!r}.")
@@ -165,8 +171,8 @@ def claim(
     described = _described(equation, label, end)
     is_completed = equation.tex and not statement.rstrip().endswith((".", "?"))
     # A reason may hold $maths$ of its own, which would end the sentence's.
-    formulas = equation_of(show, reasons=False).tex
-    whole = f"{statement.rstrip()} ${formulas}$." if is_completed else statement
+    formulas = equation_of(show, reasons=False)
+    whole = f"{statement.rstrip()} {_as_ending(formulas)}" if is_completed else statement
     metadata = {
         RECORD: _record(names, whole, verdict),
         THEOREMS: [each.to_json() for each in verdict.theorems],

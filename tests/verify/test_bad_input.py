@@ -81,7 +81,14 @@ def test_type_errors(build, message):
 
 
 @pytest.mark.parametrize(
-    ("column", "key"), [(u, 0), (u, kv.index("j", M)), (kv.vector("f", 2), 2), (kv.ones(2), -1)]
+    ("column", "key"),
+    [
+        (u, 0),
+        (u, kv.index("j", M)),
+        (kv.ones(M), kv.index("j", N)),
+        (kv.vector("f", 2), 2),
+        (kv.ones(2), -1),
+    ],
 )
 def test_an_index_belongs_to_its_side(column, key):
     with pytest.raises(IndexError, match="does not index"):

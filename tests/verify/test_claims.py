@@ -87,6 +87,12 @@ def test_a_chain_completes_the_ledgers_sentence_without_its_reasons():
     assert "is a square" in display._repr_html_()
 
 
+def test_the_full_stop_of_a_derivation_stays_on_its_last_row():
+    steps = kv.equal((x + 1) ** 2, (x + 1) * (x + 1), x * (x + 1) + x + 1, x**2 + 2 * x + 1)
+    statement = records(claim("a.b", "Always", kv.prove(steps), show=steps))["statement"]
+    assert statement.endswith(r"+ 1 . \end{aligned}$")
+
+
 def test_show_displays_a_definition_and_claims_nothing():
     display = kv.show(define("z", x + 1))
     assert (repr(display), records(display)) == ("z = x + 1", None)

@@ -104,8 +104,14 @@ def test_the_argument_needs_a_right_guess_and_weights_that_are_not_negative():
         (lambda: expectation(total(S * f)), "only in arithmetic"),
         (lambda: kv.prove(S**2 >= 0), "inside expectation"),
         (lambda: draws(f, p, 3), "count such as"),
+        (lambda: draws(S * f, p, N), "fixed values"),
     ],
 )
 def test_a_random_sum_stands_alone_inside_one_expectation(attempt, message):
     with pytest.raises(ValueError, match=message):
         attempt()
+
+
+def test_the_values_of_a_draw_may_be_a_formula():
+    drawn = expectation(draws((f + g) / 2, p, N))
+    assert drawn.evaluate({f: [0, 2], g: [2, 4], p: [0.5, 0.5], N: 3}) == pytest.approx(6)

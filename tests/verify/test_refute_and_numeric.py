@@ -65,6 +65,11 @@ def test_numeric_names_the_condition_that_fails(condition):
             numeric(True, form)
 
 
+def test_a_failed_comparison_gives_its_largest_gap():
+    with pytest.raises(Refuted, match=r"differ by 0\.25, and may by 0\.1\."):
+        numeric(close([1.125, 1.75], [1, 2], 0.1))
+
+
 @pytest.mark.parametrize("condition", [1, 0.5, "yes", None, np.array([], bool), lambda: None])
 def test_numeric_takes_nothing_that_is_merely_truthy(condition):
     with pytest.raises(TypeError, match="A condition is"):

@@ -12,7 +12,7 @@ import numpy as np
 from kernelbook._typing import Array, Mask
 from kernelbook.verify._syntax.errors import Undefined
 from kernelbook.verify._syntax.limits import require_room
-from kernelbook.verify._syntax.tree import Dim, Node, dim_text
+from kernelbook.verify._syntax.tree import SCALAR, Dim, Node, dim_text, walk
 
 TOLERANCE = 1e-7
 _SINGULAR = 1e13
@@ -26,6 +26,10 @@ def _inverse(matrix: Array) -> Array:
     if np.linalg.cond(matrix) > _SINGULAR:
         raise Undefined("a matrix is singular")
     return np.asarray(np.linalg.inv(matrix), dtype=float)
+
+
+def _largest(array: Array) -> float:
+    return abs(array.item()) if array.size == 1 else np.abs(array).max()
 
 
 def _whole_number(name: str, value: Any, least: int) -> int:
@@ -45,6 +49,11 @@ def tallies(n_values: int, n_draws: int) -> tuple[Any, Any]:
     return counts, np.array(ways, dtype=object)[:, None]
 
 
+@lru_cache(maxsize=20_000)
+def _leaves(root: Node) -> frozenset[Node]:
+    return frozenset(part for part in walk(root) if not part.args)
+
+
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     "add": np.add,
     "neg": np.negative,
@@ -52,7 +61,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "div": np.divide,
     "pow": np.power,
     "matmul": np.matmul,
-    "T": np.transpose,
+    "T": np.ndarray.transpose,
     "exp": np.exp,
     "log": np.log,
     "sqrt": np.sqrt,
@@ -64,9 +73,9 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "inv": _inverse,
     "trace": np.trace,
     "det": np.linalg.det,
-    "total": np.sum,
+    "total": np.ndarray.sum,
     "norm": np.linalg.norm,
-    "sqnorm": lambda v: np.sum(v * v),
+    "sqnorm": lambda v: (v * v).sum(),
     "diag": lambda v: np.diag(v[:, 0]),
     "diagonal": lambda X: np.diag(X)[:, None],
     "named": lambda body: body,
@@ -89,7 +98,7 @@ class Values:
             self.assign(key, value)
 
     def assign(self, key: Node, value: Any) -> None:
-        self._known.clear()
+        self._known = {root: v for root, v in self._known.items() if key not in _leaves(root)}
         if key.op == "size":
             self._match(key.data, _whole_number(key.data, value, 1), key.data)
         elif key.op == "unit":
@@ -126,6 +135,9 @@ class Values:
             raise ValueError(f"No value fixes the size {dim}. Give it one.")
         return self.sizes[dim] if isinstance(dim, str) else dim
 
+    def _least(self, dim: Dim) -> int:
+        return self.sizes.get(dim, 1) if isinstance(dim, str) else self.length(dim)
+
     def plain(self, root: Node) -> Any:
         """The value as users hold it: a position, a float, or a 1-D or 2-D array."""
         if root.op == "unit":
@@ -136,20 +148,17 @@ class Values:
         return value.item() if root.is_scalar else (value[:, 0] if root.is_column else value).copy()
 
     def __getitem__(self, root: Node) -> Array:
+        if root in self._known:
+            return self._known[root]
         with np.errstate(all="ignore"):
             return self._value(root)
 
     def _value(self, root: Node) -> Array:
         if (value := self._known.get(root)) is None:
-            if not root.is_scalar and root.op != "symbol":
-                require_room(
-                    *(
-                        self.sizes.get(d, 1) if isinstance(d, str) else self.length(d)
-                        for d in root.shape
-                    )
-                )
+            if root.shape != SCALAR and root.op != "symbol":
+                require_room(self._least(root.shape[0]), self._least(root.shape[1]))
             value = np.asarray(self._compute(root), dtype=float)
-            if not math.isfinite(np.add.reduce(value, axis=None)):
+            if not math.isfinite(value.item() if value.size == 1 else np.add.reduce(value, None)):
                 raise Undefined(f"'{root.op}' has no finite value")
             value = self._known[root] = value if value.ndim else value.reshape(1, 1)
         return value
@@ -259,8 +268,9 @@ class Values:
         return np.array([[self._has_property(statement.op, self[statement.args[0]])]])
 
     def _signs(self, left: Array, right: Array) -> Array:
-        scale = max(1.0, np.abs(left).max(), np.abs(right).max())
-        return np.sign(left - right) * (np.abs(left - right) > self.tolerance * scale)
+        scale = max(1.0, _largest(left), _largest(right))
+        gap = left - right
+        return np.sign(gap) * (np.abs(gap) > self.tolerance * scale)
 
     def _has_property(self, name: str, matrix: Array) -> bool:
         if name == "invertible":

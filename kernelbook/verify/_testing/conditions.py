@@ -1,11 +1,12 @@
 """Read the conditions of a call from its source, to say which one failed and with what values."""
 
 import ast
-import inspect
 import linecache
 import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
+from dis import Positions
+from itertools import islice
 from types import FrameType
 from typing import Any
 
@@ -14,9 +15,10 @@ import numpy as np
 
 def written_arguments(caller: FrameType) -> list[ast.expr] | None:
     """The positional arguments of the call that a frame is making; None if its source is lost."""
-    span = inspect.getframeinfo(caller, context=0).positions
+    # inspect.getframeinfo gives the same, but first searches every loaded module.
+    span = Positions(*next(islice(caller.f_code.co_positions(), caller.f_lasti // 2, None)))
     lines = linecache.getlines(caller.f_code.co_filename, caller.f_globals)
-    if span is None or span.lineno is None or span.end_lineno is None:
+    if span.lineno is None or span.end_lineno is None:
         return None
     chosen = [line.encode() for line in lines[span.lineno - 1 : span.end_lineno]]
     with suppress(IndexError, SyntaxError, UnicodeDecodeError):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,14 +21,19 @@ _EXTREME = np.array([0.001, 0.05, 0.3, 3, 10, 1000])
 _OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
+def _pick(rng: np.random.Generator, pool: Any, shape: tuple[int, int] | None = None) -> Any:
+    """The same draws as ``rng.choice``, in a third of the time."""
+    return pool[rng.integers(len(pool), size=shape)]
+
+
 def _draw(
     traits: frozenset[str], shape: tuple[int, int], rng: np.random.Generator, rounded: bool
 ) -> Array:
     value = rng.normal(size=shape)
     if shape == (1, 1):
-        value *= rng.choice([0.4, 1.0, 2.0])
+        value *= _pick(rng, [0.4, 1.0, 2.0])
     if rounded and shape[1] == 1:
-        value = np.where(rng.random(shape) < 0.6, rng.choice(_ROUND, shape), value)
+        value = np.where(rng.random(shape) < 0.6, _pick(rng, _ROUND, shape), value)
     if "integer" in traits:
         value = np.round(6 * value)
     if "sign" in traits:
@@ -44,7 +50,7 @@ def _draw(
 def _draw_edge(traits: frozenset[str], shape: tuple[int, int], rng: np.random.Generator) -> Array:
     """Values that random draws miss: zeros, ties, singular matrices, the very large and small."""
     pool = _ROUND if rng.random() < 0.75 else np.concatenate([_EXTREME, -_EXTREME])
-    value = rng.choice(pool, shape) if rng.random() < 0.7 else np.full(shape, rng.choice(pool))
+    value = _pick(rng, pool, shape) if rng.random() < 0.7 else np.full(shape, _pick(rng, pool))
     value *= rng.random() > 0.15
     if "integer" in traits:
         value = np.round(value)
@@ -90,6 +96,10 @@ class Sampler:
                 self._define(*part.args)
         declared = [s for u in self.unknowns for s in tree.trait_statements(u, u)]
         self.hypotheses = declared + parts
+        self._traits = {
+            u: u.data.traits | {h.op for h in self.hypotheses if h.args == (u,)}
+            for u in self.unknowns
+        }
         shapes = (part.shape for part in tree.walk(*statements, *hypotheses))
         self._lengths = {dim for shape in shapes for dim in tree.simple_dims(shape)}
 
@@ -118,14 +128,11 @@ class Sampler:
                 ]
                 values.assign(unknown, rng.choice([k for k in range(rows) if k not in used] or [0]))
             else:
-                drawn = _draw(self._traits(unknown), (rows, columns), rng, rounded=turn % 3 == 2)
+                drawn = _draw(self._traits[unknown], (rows, columns), rng, rounded=turn % 3 == 2)
                 values.assign(unknown, drawn)
         _check_declarations(values)
         self._apply_definitions(values, fixed)
         return values
-
-    def _traits(self, symbol: Node) -> frozenset[str]:
-        return symbol.data.traits | {h.op for h in self.hypotheses if h.args == (symbol,)}
 
     def _apply_definitions(self, values: Values, fixed: Mapping[Node, Any]) -> None:
         for symbol, value in self.definitions.items():
@@ -182,14 +189,14 @@ class Sampler:
         count = (30 if self._lengths - {0, 1} else 100) * effort**2 if symbols or self.sizes else 0
         for turn in range(count):
             sizes = {
-                name: int(rng.choice([1, 2, 2, 3] if name in self._lengths else [1, 2, 30, 10**6]))
+                name: _pick(rng, [1, 2, 2, 3] if name in self._lengths else [1, 2, 30, 10**6])
                 for name in self.sizes
             }
             fixed: dict[Node, Any] = {tree.node("size", data=name): n for name, n in sizes.items()}
             length = Values(fixed).length
             for symbol in symbols:
                 rows, columns = map(length, symbol.shape)
-                fixed[symbol] = _draw_edge(self._traits(symbol), (rows, columns), rng)
+                fixed[symbol] = _draw_edge(self._traits[symbol], (rows, columns), rng)
             # Distinct indices may not fit, and a definition may give no integer.
             with suppress(ValueError, Undefined, np.linalg.LinAlgError):
                 values = self.complete(fixed, rng, turn)
@@ -220,12 +227,14 @@ class Sampler:
         errors = [e for h in movable for e in _errors(h, True, np.ones((1, 1)), values, rng)]
         if not moving or not errors:
             return False
-        shapes = [values[u].shape for u in moving]
-        splits = np.cumsum([values[u].size for u in moving])[:-1]
+        ends = pairwise(accumulate((values[u].size for u in moving), initial=0))
+        spans = {u: slice(*pair) for u, pair in zip(moving, ends, strict=True)}
 
         def residual(point: Array) -> Array:
-            for symbol, part, shape in zip(moving, np.split(point, splits), shapes, strict=True):
-                values.assign(symbol, part.reshape(shape))
+            for symbol, span in spans.items():
+                # What depends only on symbols that have not moved is not evaluated again.
+                if (part := point[span]).tobytes() != (old := values.given[symbol]).tobytes():
+                    values.assign(symbol, part.reshape(old.shape))
             self._apply_definitions(values, {})
             return np.concatenate([error.gap().ravel() for error in errors])
 
@@ -269,9 +278,8 @@ def _errors(
         room = rng.uniform(0.05, 0.4, shape) * (relation != "==")
         if relation in ("<=", ">="):
             room *= rng.random() < 0.4
-        yield _Error(
-            lambda: chosen * (sign * (values[parts[0]] - values[parts[1]]) - room), relation == "=="
-        )
+        high, low = parts[::sign]
+        yield _Error(lambda: chosen * (values[high] - values[low] - room), relation == "==")
     elif op == "not":
         yield from _errors(parts[0], not wanted, chosen, values, rng)
     elif op in ("and", "or", "implies"):

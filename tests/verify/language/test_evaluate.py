@@ -96,3 +96,13 @@ def test_undefined_formulas_have_no_value(formula):
 def test_missing_and_mismatched_values_are_named(numbers, message):
     with pytest.raises(ValueError, match=message):
         (A @ u).evaluate(numbers)
+
+
+@pytest.mark.parametrize(("symbol", "value"), [(x, 5), (u, [1, 2]), (A, np.eye(2)), (i, 1)])
+def test_a_new_value_reaches_every_formula_that_holds_its_symbol(symbol, value):
+    formula = as_node(kv.gradient(x * u.T @ A @ u, u)[i] + kv.sqnorm(w).where({w: x * w}))
+    values = Values({as_node(key): number for key, number in NUMBERS.items()})
+    before = values[formula]
+    values.assign(as_node(symbol), value)
+    fresh = Values({as_node(key): number for key, number in (NUMBERS | {symbol: value}).items()})
+    assert before != values[formula] == fresh[formula]

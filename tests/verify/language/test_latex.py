@@ -4,6 +4,7 @@ import pytest
 
 from kernelbook import verify as kv
 from kernelbook.verify import log, total
+from kernelbook.verify._syntax.plain import plain
 
 N, M = kv.size("N"), kv.size("M")
 x, y, z = (kv.scalar(name) for name in "xyz")
@@ -113,3 +114,7 @@ def test_breaking_a_long_equation_keeps_every_term_and_sign():
 def test_a_sum_does_not_reuse_the_name_of_an_index():
     n = kv.index("n", N)
     assert total(a * a[n]).latex() == r"\sum_{m} a_{m} a_{n}"
+
+
+def test_plain_text_keeps_the_case_of_greek_letters():
+    assert plain(r"\Sigma \sigma \Phi \varphi") == "Σ σ Φ φ"

@@ -3,7 +3,7 @@
 import pytest
 
 from kernelbook import verify as kv
-from kernelbook.verify._syntax.display import side_by_side
+from kernelbook.verify._syntax.display import posed, reasoned, side_by_side
 from kernelbook.verify._syntax.names import typeset
 from kernelbook.verify._syntax.tree import Label
 
@@ -64,3 +64,17 @@ def test_lines_are_filled_and_broken_at_the_width_of_the_page():
     packed = side_by_side([equation(n)._node for n in (2, 3, 30)])
     first, second = packed.split(r"\\[0.5ex]")
     assert r"y = x + x, \qquad y = x + x + x" in first and second.count("x") == 30
+
+
+def test_constraints_on_one_row_of_a_programme_share_their_quantifier():
+    def printed(*constraints):
+        return posed("minimize", kv.total(a)._node, [c._node for c in constraints], [a._node])
+
+    assert r"a_{n} \ge 0, \quad a_{n} \le x \quad \text{for all } n" in printed(a >= 0, a <= x)
+    assert r"x \ge 1 \quad \text{for all" not in printed(a >= 0, x >= 1)
+
+
+def test_a_reason_that_does_not_fit_beside_its_step_goes_below_it():
+    parts = [(y == sum([x] * 12, start=x))._node]
+    assert r"\\" not in reasoned(parts, ["sum"], parts)
+    assert r"\\ & \qquad" in reasoned(parts, ["because " * 9], parts)

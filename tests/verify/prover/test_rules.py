@@ -68,6 +68,22 @@ RULES = {
     ),
     "scalar inverse": (inv(c) * c == 1, inv(c) == c, []),
     "diagonal inverse": (inv(kv.diag(r)) @ u == u / r, inv(kv.diag(r)) @ u == u * r, []),
+    "three inverses": (
+        inv(P) @ (P + Q) @ inv(Q) @ inv(P + Q) == inv(Q) @ (P + Q) @ inv(P) @ inv(P + Q),
+        inv(P) @ (P + Q) @ inv(Q) @ inv(P + Q) == inv(Q) @ inv(P),
+        [],
+    ),
+    "inverse of a sum": (
+        inv(inv(P) + inv(Q)) == P @ inv(P + Q) @ Q,
+        inv(inv(P) + inv(Q)) == P @ Q @ inv(P + Q),
+        [],
+    ),
+    "diagonal on the right": (
+        A == P @ kv.diag(1 / r),
+        A == kv.diag(1 / r) @ P,
+        [A @ kv.diag(r) == P],
+    ),
+    "large power of one": ((x - x + 1) ** 200_000 == 1, (x - x + 1) ** 200_000 == 0, []),
     "column": (A[:, j][i] == A[i, j], A[:, j][i] == A[j, i], []),
     "zeros": (X + kv.zeros(N, M) == X, X == kv.zeros(N, M), []),
     "definite scalar": (x > 0, x > 1, [kv.positive_definite(x)]),

@@ -39,11 +39,15 @@ A, B, Phi = kv.matrix("A", N, N), kv.matrix("B", N, N), kv.matrix("Phi", N, M)
 P, K = kv.matrix("P", N, N, pd=True), kv.matrix("K", N, N, psd=True)
 (i, j), k = kv.index("i j", N), kv.index("k", N)
 f, G, H = kv.vector("f", 2), kv.matrix("G", 2, 2), kv.matrix("H", 2, 2, psd=True)
+Q = kv.matrix("Q", N, 2)
 
 # A goal, and hypotheses that are all needed.
 THEOREMS = [
     (x / x == 1, [x != 0]),
     (x**-2 > 0, [x != 0]),
+    (x**-1 * x == 1, [x != 0]),
+    (y > 0, [x > 0, 3 * x * y > 0]),
+    (y > 0, [x < 0, -5 * x * y > 0]),
     (0 * log(x) == 0, [x > 0]),
     (sqrt(x) ** 2 == x, [x >= 0]),
     (sqrt(x**2) == -x, [x <= 0]),
@@ -109,6 +113,13 @@ NEIGHBOURS = [
     (sqrt(c) >= 0, sqrt(c) > 0, []),
     (abs(x) >= x, abs(x) > x, []),
     (sqrt(c * x**2) == sqrt(c) * abs(x), sqrt(c * x**2) == sqrt(c) * x, []),
+    (sqrt(x**2 + 2 * x * y + y**2) == abs(x + y), sqrt(x**2 + 2 * x * y + y**2) == x + y, []),
+    (0 / (x - x + 1) == 0, 0 / (x - x) == 0, []),
+    (u * 0 / (r + 1) == 0, u * 0 / (r - r) == 0, []),
+    (x * y * 3 > 0, x > 0, [3 * x * y > 0]),
+    (x * y * 3 > 0, x < 0, [3 * x * y > 0]),
+    (p * kv.pi > p * kv.constant("3.1415"), p * kv.pi > p * kv.constant("3.1416"), []),
+    (1000 * p * exp(1) > 2718 * p, 1000 * p * exp(1) > 2719 * p, []),
     (log(c + p) == log(p + c), log(c) == log(c), []),
     (n >= 1, p >= 1, []),
     (t * t == 1, t * t * t == 1, []),
@@ -147,6 +158,16 @@ NEIGHBOURS = [
     (positive_semidefinite(Phi.T @ P @ Phi), invertible(Phi.T @ P @ Phi), []),
     (positive_semidefinite(A + A.T), positive_semidefinite(A), [A + A.T == K]),
     (invertible(A @ B), invertible(A + B), [invertible(A), invertible(B)]),
+    (u.T @ inv(P) @ u >= 0, u.T @ inv(A) @ u >= 0, [invertible(A)]),
+    (u.T @ inv(P + K) @ u >= 0, u.T @ inv(P - K) @ u >= 0, [invertible(P - K)]),
+    (inv(P)[i, i] > 0, inv(P - K)[i, i] > 0, [invertible(P - K)]),
+    (inv(P + K) == inv(P + K).T, inv(A) == inv(A).T, [invertible(A)]),
+    (inv(3 * inv(P)) == P / 3, inv(3 * inv(P)) == 3 * P, []),
+    (det(inv(P + K)) * det(P + K) == 1, det(inv(P + K)) == det(P + K), []),
+    (diag(u) @ v @ r.T == diag(v) @ u @ r.T, diag(u) @ v @ r.T == diag(v) @ r @ u.T, []),
+    (r @ u.T @ diag(v) == r @ v.T @ diag(u), r @ u.T @ diag(v) == u @ r.T @ diag(v), []),
+    (diag(u) @ v @ w.T @ w == diag(v) @ u @ w.T @ w, diag(u) @ v @ w.T @ w == diag(v) @ u, []),
+    (Q @ (f + f) == 2 * Q @ f, 2 * Q @ f == total(f) * Q @ kv.ones(2), []),
     (inv(2 * P) == inv(P) / 2, inv(P + K) == inv(P) + inv(K), []),
     (Phi.T @ Phi @ w == w, Phi @ Phi.T @ u == u, [Phi.T @ Phi == eye(M)]),
     (x * A == 0 * B, A @ u == 0, [x == 0]),
@@ -175,6 +196,30 @@ NEIGHBOURS = [
 def test_a_false_neighbour_of_a_theorem_is_not_derived(true, false, given, derives):
     assert derives(true, given)
     assert not derives(false, given)
+
+
+@pytest.mark.parametrize("power", [-4, -3, -2, -1, 2, 3, 4])
+@pytest.mark.parametrize("factor", [x, x + z, x - p])
+def test_a_negative_factor_turns_an_inequality_only_by_an_odd_power(factor, power, derives):
+    given, sign = [x < 0, z < 0, factor**power * y > 0], (-1) ** abs(power)
+    assert derives(sign * y > 0, given)
+    assert not derives(sign * y < 0, given)
+    product, given = sign * factor**power * y, [x < 0, z < 0, y > z**2]
+    assert derives(product > 0, given)
+    assert not derives(product <= 0, given)
+
+
+@pytest.mark.parametrize("scale", [-3, -1, "-1/2", "1/2", 1, 3])
+def test_a_product_of_two_free_factors_has_no_sign(scale, derives):
+    product = kv.constant(scale) * x * y
+    for given in ([], [x > z], [y > z**2], [y < -(z**2)]):
+        assert not derives(product >= 0, given) and not derives(product <= 0, given)
+
+
+def test_an_expectation_is_not_differentiated_as_if_it_were_constant(derives):
+    mean, given = kv.expectation(x * kv.draws(u, r, M)), [total(r) == 1]
+    assert derives(derivative(y * mean, y) == mean, given)
+    assert not derives(derivative(mean, x) == 0, given)
 
 
 @pytest.mark.parametrize("goal", [p != q, (p - q) ** 2 > 0])

@@ -7,7 +7,7 @@ import pytest
 
 from kernelbook import verify as kv
 from kernelbook.kernels import Kernel, gaussian_kernel
-from kernelbook.svm import SVC, NuSVC
+from kernelbook.svm import SVC, NuSVC, svc_dual
 from kernelbook.verify import Refuted, close, numeric, prove
 
 x, k = kv.scalar("x"), kv.scalar("k")
@@ -157,6 +157,12 @@ def test_running_a_check_again_draws_and_prints_nothing_more(capsys):
 
 def test_a_kernel_object_is_named_by_its_class():
     assert numeric(lambda: Kernel()(X, X) > 0).library == ("Kernel",)
+
+
+def test_a_method_of_a_plain_library_object_is_named_with_its_class():
+    qp = svc_dual(t)
+    check = numeric(lambda: close(qp.coefficients(np.ones(2)), t, 1e-12))
+    assert check.library == ("QuadraticProgram.coefficients",)
 
 
 def test_an_effect_that_is_only_rounding_is_no_tie():

@@ -1,6 +1,7 @@
 """Matrices in normal form, for all sizes at once."""
 
 from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache
 
 import sympy
 
@@ -21,6 +22,7 @@ from kernelbook.verify._syntax.tree import Dim
 
 ONE, ZERO = sympy.S.One, sympy.S.Zero
 _MOST_STEPS = 30_000
+_apart = lru_cache(maxsize=2000)(sympy.apart)
 
 
 class Words:
@@ -107,7 +109,7 @@ class Words:
 
     def _partial_fractions(self, value: Expr, symbol: Expr) -> Expr:
         """Split a fraction, unless that divides by something that might be zero."""
-        split = sympy.apart(value, symbol)
+        split = _apart(value, symbol)
         old, *new = (
             {factor for factor, power in factorize(term)[1] if power < 0}
             for term in (value, *sympy.Add.make_args(split))

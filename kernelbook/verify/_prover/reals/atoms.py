@@ -5,6 +5,7 @@ An atom is a quantity that algebra cannot open, such as a variable, a logarithm 
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from math import comb
 from typing import Any, NamedTuple
 
@@ -47,6 +48,16 @@ def _require_expandable(value: Expr) -> None:
         times, terms = abs(int(power.exp)), len(power.base.args) or 1
         if times > _HIGHEST_POWER or comb(terms + times - 1, times) > _MOST_TERMS:
             raise Undecided("A power is too large to expand. Name its base as a new symbol.")
+
+
+@lru_cache(maxsize=20_000)
+def _expanded(value: Expr) -> Expr:
+    """The value multiplied out, or in lowest terms if it divides by a sum."""
+    _require_expandable(value)
+    if any(power.exp < 0 and power.base.is_Add for power in value.atoms(sympy.Pow)):
+        top, bottom = sympy.cancel(value).as_numer_denom()
+        return top / bottom if bottom.is_Add else sympy.expand(top / bottom)
+    return sympy.expand(value)
 
 
 def raised(base: Expr, exponent: int) -> Expr:
@@ -140,12 +151,7 @@ class Atoms:
     def tidy(self, value: Expr) -> Expr:
         """The normal form, in which zero is always recognized."""
         while not value.is_Atom:
-            _require_expandable(value)
-            if any(power.exp < 0 and power.base.is_Add for power in value.atoms(sympy.Pow)):
-                top, bottom = sympy.cancel(value).as_numer_denom()
-                value = top / bottom if bottom.is_Add else sympy.expand(top / bottom)
-            else:
-                value = sympy.expand(value)
+            value = _expanded(value)
             squares = {
                 power: self[power.base].square ** (power.exp // 2) * power.base ** (power.exp % 2)
                 for power in value.atoms(sympy.Pow)

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from fractions import Fraction
 from itertools import combinations, combinations_with_replacement
+from math import gcd, lcm
 from typing import TypeAlias
 
 import numpy as np
@@ -19,17 +20,17 @@ from kernelbook.verify._search.simplex import feasible_support
 
 # A monomial lists its variables in order, with repeats.
 Monomial: TypeAlias = tuple[int, ...]
-Polynomial: TypeAlias = dict[Monomial, Fraction]
+Polynomial: TypeAlias = dict[Monomial, Fraction | int]
 
-_UNIT = Compare({(): Fraction(1)}, ">")
+_UNIT = Compare({(): 1}, ">")
 _MOST_PRODUCTS = 2500
 _MOST_TERMS = 400
 
 
-def _collect(terms: Iterable[tuple[Monomial, Fraction]]) -> Polynomial:
+def _collect(terms: Iterable[tuple[Monomial, Fraction | int]]) -> Polynomial:
     total: Polynomial = {}
     for monomial, coefficient in terms:
-        total[monomial] = total.get(monomial, 0) + coefficient
+        total[monomial] = total[monomial] + coefficient if monomial in total else coefficient
     return {monomial: coefficient for monomial, coefficient in total.items() if coefficient}
 
 
@@ -44,9 +45,9 @@ def _product(first: Compare, second: Compare) -> Compare:
 
 
 def _replace(p: Polynomial, variable: int, value: Polynomial) -> Polynomial:
-    terms: list[tuple[Monomial, Fraction]] = []
+    terms: list[tuple[Monomial, Fraction | int]] = []
     for monomial, coefficient in p.items():
-        term = {tuple(v for v in monomial if v != variable): coefficient}
+        term: Polynomial = {tuple(v for v in monomial if v != variable): coefficient}
         for _ in range(monomial.count(variable)):
             term = _times(term, value)
         terms += term.items()
@@ -55,19 +56,28 @@ def _replace(p: Polynomial, variable: int, value: Polynomial) -> Polynomial:
 
 def _solve(condition: Compare) -> tuple[int, Polynomial] | None:
     """A variable that an equation gives outright, and its value."""
+    if condition.op != "==":
+        return None
     p = condition.value
     counts = Counter(variable for monomial in p for variable in monomial)
     alone = [m[0] for m in p if len(m) == 1 and counts[m[0]] == 1]
-    if condition.op != "==" or not alone:
+    if not alone:
         return None
     variable = max(alone)
-    return variable, {m: -c / p[variable,] for m, c in p.items() if m != (variable,)}
+    return variable, {m: Fraction(-c, p[variable,]) for m, c in p.items() if m != (variable,)}
 
 
 def _eliminate(conditions: list[Compare]) -> list[Compare]:
     while solved := next(filter(None, map(_solve, conditions)), None):
         conditions = [Compare(_replace(c.value, *solved), c.op) for c in conditions]
     return conditions
+
+
+def _in_whole_numbers(condition: Compare) -> Compare:
+    """A positive multiple of the condition. Integers are far quicker than fractions."""
+    terms = condition.value.items()
+    scale = lcm(*(c.denominator for _, c in terms))
+    return Compare({m: c.numerator * (scale // c.denominator) for m, c in terms}, condition.op)
 
 
 def _is_false(condition: Compare) -> bool:
@@ -94,7 +104,7 @@ def _monomial_signs(conditions: list[Compare]) -> list[Compare]:
         if all(v in known for v in odd):
             sign = (-1) ** sum(known[v][0] < 0 for v in odd)
             is_strict = all(v in known and known[v][1] for v in monomial)
-            found.append(Compare({monomial: Fraction(sign)}, ">" if is_strict else ">="))
+            found.append(Compare({monomial: sign}, ">" if is_strict else ">="))
     return found
 
 
@@ -102,9 +112,9 @@ def _consequences(conditions: list[Compare], degree: int) -> list[Compare]:
     """Products of up to `degree` conditions, and squares, which are never negative."""
     monomials = dict.fromkeys(m for c in conditions for m in c.value)
     variables = sorted({v for monomial in monomials for v in monomial})
-    linear: list[Polynomial] = [{(v,): Fraction(1)} for v in variables]
+    linear: list[Polynomial] = [{(v,): 1} for v in variables]
     linear += [
-        {(u,): Fraction(1), (v,): Fraction(sign)}
+        {(u,): 1, (v,): sign}
         for u, v in combinations(variables, 2)
         if (u, v) in monomials and (u, u) in monomials and (v, v) in monomials
         for sign in (1, -1)
@@ -112,7 +122,7 @@ def _consequences(conditions: list[Compare], degree: int) -> list[Compare]:
     squares = [Compare(_times(p, p), ">=") for p in linear]
     small = [c for c in conditions if len(c.value) ** degree <= _MOST_TERMS * degree]
     found = squares + [
-        Compare(_times(c.value, {(v,): Fraction(1)}), "==")
+        Compare(_times(c.value, {(v,): 1}), "==")
         for c in conditions
         if c.op == "=="
         for v in variables
@@ -132,13 +142,10 @@ def _consequences(conditions: list[Compare], degree: int) -> list[Compare]:
 def _useful(conditions: list[Compare]) -> list[Compare]:
     """Drop the conditions with a monomial that nothing can cancel."""
     while True:
-        signs: dict[Monomial, set[bool]] = {}
-        for condition in conditions:
-            for monomial, c in condition.value.items():
-                signs.setdefault(monomial, set()).update(
-                    (True, False) if condition.op == "==" else (c > 0,)
-                )
-        kept = [c for c in conditions if all(len(signs[m]) == 2 for m in c.value)]
+        rising = {m for c in conditions for m, k in c.value.items() if k > 0 or c.op == "=="}
+        falling = {m for c in conditions for m, k in c.value.items() if k < 0 or c.op == "=="}
+        cancellable = rising & falling
+        kept = [c for c in conditions if cancellable.issuperset(c.value)]
         if len(kept) == len(conditions):
             return kept
         conditions = kept
@@ -187,15 +194,15 @@ def _has_certificate(conditions: list[Compare]) -> bool:
 
 def _has_opposed_pair(conditions: list[Compare]) -> bool:
     """Whether two conditions leave no room between them, however little they miss by."""
-    lowest: dict[frozenset[tuple[Monomial, Fraction]], Fraction] = {}
-    for condition in conditions:
+    lowest: dict[frozenset[tuple[Monomial, int]], Fraction] = {}
+    for condition in map(_in_whole_numbers, conditions):
         terms = {m: c for m, c in condition.value.items() if m}
-        scale = abs(terms[min(terms)])
-        offset = condition.value.get((), Fraction(0)) / scale
-        opposite = frozenset((m, -c / scale) for m, c in terms.items())
+        scale = gcd(*terms.values())
+        offset = Fraction(condition.value.get((), 0), scale)
+        opposite = frozenset((m, -c // scale) for m, c in terms.items())
         if opposite in lowest and lowest[opposite] + offset < 0:
             return True
-        own = frozenset((m, c / scale) for m, c in terms.items())
+        own = frozenset((m, c // scale) for m, c in terms.items())
         lowest[own] = min(offset, lowest.get(own, offset))
     return False
 
@@ -205,9 +212,8 @@ def contradictory(conditions: list[Compare], degree: int = 1) -> bool:
     conditions = _eliminate(conditions)
     if any(_is_false(c) for c in conditions if not any(c.value)):
         return True
-    conditions = list(
-        {(frozenset(c.value.items()), c.op): c for c in conditions if any(c.value)}.values()
-    )
+    distinct = {(frozenset(c.value.items()), c.op): c for c in conditions if any(c.value)}
+    conditions = list(map(_in_whole_numbers, distinct.values()))
     if _has_opposed_pair(conditions):
         return True
     if degree > 1:
