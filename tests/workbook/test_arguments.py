@@ -56,6 +56,17 @@ def test_a_false_unproved_or_idle_step_earns_nothing(steps, attempt, advice):
     assert not verdict and advice in verdict.message
 
 
+def test_a_step_may_be_summed_over_the_points():
+    a = vector("a", N, nonnegative=True)
+    given = [u >= 1, total(a) == 2]
+    key = shipped("a * (u - 1) >= 0", proves=total(a * u) >= 2, given=given)
+    assert judge(key, "total(a * (u - 1)) >= 0") and judge(key, "total(a * u) >= total(a)")
+    assert "is false" in judge(key, "total(a * (u - 2)) >= 0").message
+    assert not judge(key, "total(a * u) >= 2")
+    with pytest.raises(ValueError, match="with no step"):
+        shipped("a * (u - 1) >= 0", proves=total(a * u) >= total(a), given=given)
+
+
 @pytest.mark.parametrize(
     ("attempt", "cause"),
     [

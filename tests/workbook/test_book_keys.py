@@ -140,6 +140,7 @@ def test_the_starter_names_the_symbols_as_the_statement_does(label):
 @pytest.mark.parametrize(
     ("label", "right", "wrong"),
     [
+        ("max-margin-ceiling", "‖w - Phi.T @ (a*t)‖^2 >= 0; sum(a*(t*y - 1)) >= 0", "sum(a) >= 0"),
         ("smo-bracket", "0.2199, 0.23192", [0.235, 0.24]),
         ("smo-bracket", [0.2199, 0.23192], [0.2199, 0.2318]),
         ("kernel-trick-weight", r"r/\alpha", "max(0,r)/alpha"),

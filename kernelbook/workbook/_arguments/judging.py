@@ -42,7 +42,7 @@ def argument_key(
         raise ValueError("refutes= takes one statement")
     key = {"kind": kind, "goal": to_json(goal), "given": to_json(hypotheses)}
     key["abbreviations"] = to_json(list(map(as_node, symbols)))
-    if kind == "steps" and _follows(tuple(as_statements(proves)), hypotheses):
+    if kind == "steps" and _needs_no_step(tuple(as_statements(proves)), hypotheses):
         raise ValueError("the prover reaches this goal with no step, so any true step would pass")
     if fault := judge_argument(key, value):
         raise ValueError(f"it does not pass its own check. {fault.rstrip('.')}")
@@ -81,18 +81,31 @@ def _is_refuted(statement: Node, given: Nodes) -> bool:
     return False
 
 
-def _summed_squares(step: Node) -> list[Node]:
-    """That the squares which a step sums are not negative: sqnorm(x) needs no such help."""
-    terms = (part.args[0] for part in tree.walk(step) if part.op == "total")
-    squares = (term for term in terms if term.op == "pow" and term.args[1] is tree.TWO)
-    return [tree.relation(">=", square, tree.ZERO) for square in squares]
+def _term_by_term(step: Node, given: Nodes, earlier: Nodes) -> Nodes:
+    """The step for each term of its sums, where that is proved: a student may leave it unsaid."""
+    sums = {part: part.args[0] for part in tree.walk(step) if part.op == "total"}
+    squares = (term for term in sums.values() if term.op == "pow" and term.args[1] is tree.TWO)
+    facts = tuple(tree.relation(">=", square, tree.ZERO) for square in squares)
+    sides = [side for side in step.args if side is not tree.ZERO]
+    if step.op != "relation" or step.data == "!=" or not all(side in sums for side in sides):
+        return facts
+    if len({sums[side].shape for side in sides}) != 1:
+        return facts
+    each = tree.relation(step.data, *(sums.get(side, side) for side in step.args))
+    return (*facts, each) if _follows((each,), given, (*earlier, *facts, each)) else facts
+
+
+def _needs_no_step(goals: Nodes, given: Nodes) -> bool:
+    unsaid = tuple(fact for goal in goals for fact in _term_by_term(goal, given, ()))
+    return _follows(goals, given, unsaid)
 
 
 def _steps(attempt: Any, goals: Nodes, given: Nodes, abbreviations: Nodes) -> str:
     steps = tuple(as_statements(Reader([*goals, *given, *abbreviations]).statements(attempt)))
     shown: Nodes = ()
     for number, step in enumerate(steps, 1):
-        if _follows((step,), given, shown := (*shown, *_summed_squares(step), step)):
+        shown = (*shown, *_term_by_term(step, given, shown), step)
+        if _follows((step,), given, shown):
             continue
         name = f"Step {number}" if len(steps) > 1 else "Your step"
         if step in goals:
