@@ -63,9 +63,11 @@ mutants: .venv/installed-mutants
 clean:
 	rm -rf _build
 
+# Under PYTHONDONTWRITEBYTECODE, every page would otherwise compile the package again.
 .venv/installed: pyproject.toml constraints.txt
 	test -d .venv/$(BIN) || $(PYTHON) -m venv .venv
 	$(RUN) pip install --quiet -c constraints.txt -e ".[book,fast]"
+	$(RUN) compileall -q kernelbook
 	touch $@
 
 .venv/installed-dev: .venv/installed

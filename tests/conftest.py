@@ -1,13 +1,21 @@
 """One thread to a process, the longest notebooks first, and the time that each took."""
 
+import gc
 import os
 from collections import Counter
 
+import nbval.kernel
 import pytest
+from jupyter_client import KernelManager
 from threadpoolctl import threadpool_limits
 
 from kernelbook.publish._run.cache import Cache
-from kernelbook.publish._run.launch import ONE_THREAD, PLAIN_SYMPY
+from kernelbook.publish._run.launch import ONE_THREAD, PLAIN_SYMPY, prefer_forking
+
+
+def forking_manager(**settings):
+    prefer_forking(manager := KernelManager(**settings))
+    return manager
 
 
 def pytest_configure(config):
@@ -19,6 +27,9 @@ def pytest_configure(config):
     os.environ.pop("MPLBACKEND", None)
     # nbval looks for this file in the current directory.
     config.option.nbval_sanitize_with = str(config.rootpath / "tests" / "nbval.cfg")
+    # The workers of `make test` fork their kernels. Plain `pytest --nbval` starts a reader's.
+    if hasattr(config, "workerinput"):
+        nbval.kernel.KernelManager = forking_manager
 
 
 @pytest.hookimpl(trylast=True)
@@ -26,6 +37,13 @@ def pytest_collection_modifyitems(config, items):
     notebooks = sorted({item.path for item in items if item.path.suffix == ".ipynb"})
     rank = {path: i for i, path in enumerate(Cache(config.rootpath).longest_first(notebooks))}
     items.sort(key=lambda item: rank.get(item.path, len(rank)))
+
+
+def pytest_runtest_setup():
+    # Hides old objects from the collector, which is quicker, and from sphinx-external-toc, which
+    # inspects every object and fails on any dead weak proxy that an earlier test has left.
+    gc.collect()
+    gc.freeze()
 
 
 def pytest_terminal_summary(terminalreporter):

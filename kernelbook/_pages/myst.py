@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline, link
+from markdown_it.token import Token
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.colon_fence import colon_fence_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
@@ -43,6 +44,12 @@ _PARSER.inline.ruler.before("backticks", "role", functools.partial(_noting_place
 _PARSER.inline.ruler.at("link", functools.partial(_noting_place, link))
 
 
+@functools.lru_cache(maxsize=2000)
+def _tokens(text: str) -> tuple[Token, ...]:
+    """A build asks about each cell several times."""
+    return tuple(_PARSER.parse(text, {"places": []}))
+
+
 def _fenced(info: str, content: str) -> Directive:
     name, _, argument = info.strip()[1:].partition("}")
     lines = content.splitlines()
@@ -66,7 +73,7 @@ def split_directives(text: str) -> Iterator[str | Directive]:
 
 def directive_lines(text: str) -> Iterator[tuple[int, int, str | Directive]]:
     """Each outermost directive with its range of lines. A comment is an empty string."""
-    tokens = _PARSER.parse(text, {"places": []})
+    tokens = _tokens(text)
     for i, token in enumerate(tokens):
         part: str | Directive
         if token.type in ("fence", "colon_fence") and token.info.strip().startswith("{"):
@@ -88,7 +95,7 @@ def directive_lines(text: str) -> Iterator[tuple[int, int, str | Directive]]:
 
 def first_heading(text: str) -> str:
     """The words of the first heading, or nothing."""
-    tokens = _PARSER.parse(text, {"places": []})
+    tokens = _tokens(text)
     return next((tokens[i + 1].content for i, t in enumerate(tokens) if t.tag == "h1"), "")
 
 

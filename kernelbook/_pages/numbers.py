@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from functools import lru_cache
 
 from kernelbook._pages.cells import Json, is_call, source_of, statements_of
 from kernelbook._pages.names import bound_by, read_by
@@ -63,22 +64,27 @@ def _rounds_to(known: float, typed: Decimal) -> bool:
     return abs(known - float(typed)) <= slack + 1e-12 * abs(known)
 
 
+@lru_cache(maxsize=2000)
+def _numbers_in(statement: ast.stmt) -> frozenset[float]:
+    return frozenset(_literals(statement))
+
+
 def _unknown(text: str, code: Iterable[ast.stmt]) -> list[str]:
     typed = list(_typed(text))
-    known = {number for statement in code for number in _literals(statement)} if typed else ()
+    known = frozenset().union(*map(_numbers_in, code)) if typed else ()
     return [word for word, value in typed if not any(_rounds_to(k, value) for k in known)]
 
 
-def _behind(statement: ast.stmt, earlier: list[ast.stmt]) -> list[ast.stmt]:
+def _behind(statement: ast.stmt, earlier: list[ast.stmt]) -> Iterator[ast.stmt]:
     """The statement, and those that made the values that it reads."""
-    found, needed = [statement], {name.id for name in read_by(statement)}
+    yield statement
+    needed = {name.id for name in read_by(statement)}
     for other in reversed(earlier):
         supplied, read = needed.intersection(bound_by(other)), {name.id for name in read_by(other)}
         # A loop may fill a list that it only reads the name of.
         if supplied or (isinstance(other, ast.For) and needed & read):
-            found.append(other)
+            yield other
             needed = needed - supplied | read
-    return found
 
 
 def loose_numbers(notebook: Json) -> Iterator[str]:

@@ -5,6 +5,7 @@ import builtins
 import symtable
 import zlib
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from kernelbook._pages.cells import (
@@ -32,12 +33,13 @@ def _read_within(table: symtable.SymbolTable) -> set[str]:
     return names.union(*map(_read_within, table.get_children()))
 
 
-def _names(source: str) -> tuple[set[str], set[str], set[str]]:
+@lru_cache(maxsize=2000)
+def _names(source: str) -> tuple[frozenset[str], ...]:
     """The names that code takes from earlier cells, that it assigns, and that it imports."""
     table = symtable.symtable(source if statements_of(source) else "", "<cell>", "exec")
     assigned = {s.get_name() for s in table.get_symbols() if s.is_assigned()}
     imported = {s.get_name() for s in table.get_symbols() if s.is_imported()}
-    return _read_within(table) - assigned - imported, assigned, imported
+    return tuple(map(frozenset, (_read_within(table) - assigned - imported, assigned, imported)))
 
 
 def answering_code(exercise: Exercise) -> str:

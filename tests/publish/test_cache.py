@@ -14,6 +14,7 @@ from kernelbook.publish._run.runner import run_page
 IN_A_CHILD = """import subprocess, sys
 code = "import library; print(library.VALUE)"
 print(subprocess.check_output([sys.executable, "-c", code], text=True))"""
+STOPPED_CLOCK = "import os; os.times = lambda: os.times_result([0] * 5)\n"
 
 
 def printed(run):
@@ -27,8 +28,9 @@ def printed(run):
         ("import library; print(library.VALUE)", "book/library.py"),
         ("import numpy; print(numpy.loadtxt('../data.txt', dtype=str)[2])", "data.txt"),
         (IN_A_CHILD, "book/library.py"),
+        (STOPPED_CLOCK + IN_A_CHILD, "book/library.py"),
     ],
-    ids=["module", "data", "another process"],
+    ids=["module", "data", "another process", "a process too short to time"],
 )
 def test_a_page_runs_again_when_what_it_read_changes(tmp_path, code, file):
     page, runs = save(page_of(code), tmp_path / "book" / "page.ipynb"), Cache(tmp_path)

@@ -18,14 +18,17 @@ _PRELOAD = (
     "ipykernel.debugger",
     "matplotlib.pyplot",
     "matplotlib.backends.backend_agg",
-    "numba",
+    "numba.core.typing.cffi_utils",
+    "numba.cpython.charseq",
+    "numba.np.arraymath",
+    "numba.typed.typedlist",
     "pandas",
     "scipy.stats",
     "sklearn.metrics",
     "sklearn.model_selection",
     "sklearn.pipeline",
     "sklearn.svm",
-    "sympy",
+    "sympy.tensor.tensor",
 )
 
 
@@ -37,6 +40,7 @@ def _serve() -> dict[str, Any] | None:
         with suppress(ImportError):
             importlib.import_module(name)
     gc.freeze()
+    gc.set_threshold(20_000)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # No zombies.
     for line in sys.stdin:
         if (pid := os.fork()) == 0:

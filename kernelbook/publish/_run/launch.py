@@ -15,7 +15,7 @@ import psutil
 from ipykernel.kernelspec import get_kernel_dict
 from jupyter_client.connect import KernelConnectionInfo
 from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
+from jupyter_client.manager import AsyncKernelManager, KernelManager
 from jupyter_client.provisioning import LocalProvisioner
 
 # Pages run side by side, one to a core.
@@ -24,8 +24,8 @@ ONE_THREAD = dict.fromkeys(
 )
 _INLINE_FIGURES = {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
 # SymPy would compute with FLINT wherever that is installed. The prover must not share it with the
-# second checker, and a page must run the same without it.
-PLAIN_SYMPY = {"SYMPY_GROUND_TYPES": "python"}
+# second checker, and a page must run the same without it. A page outgrows SymPy's default cache.
+PLAIN_SYMPY = {"SYMPY_GROUND_TYPES": "python", "SYMPY_CACHE_SIZE": "50000"}
 _SERVER_LOCK = threading.Lock()
 
 
@@ -88,6 +88,12 @@ class _ForkingProvisioner(LocalProvisioner):
         return self.connection_info
 
 
+def prefer_forking(manager: KernelManager) -> None:
+    """Forking saves each page about four CPU seconds of imports, but is safe only on Linux."""
+    if sys.platform == "linux":
+        manager.provisioner = _ForkingProvisioner(kernel_spec=manager.kernel_spec, parent=manager)
+
+
 def new_manager(folder: Path) -> AsyncKernelManager:
     """Return the manager of a new kernel, which keeps its connection files in `folder`."""
     manager = AsyncKernelManager(
@@ -96,9 +102,7 @@ def new_manager(folder: Path) -> AsyncKernelManager:
     # Kernels that start together can pick the same TCP port. A socket's path must be short.
     if os.name == "posix" and len(os.fsencode(folder)) < 90:
         manager.transport, manager.ip, manager.cache_ports = "ipc", str(folder / "s"), False
-    # Forking saves each page about four CPU seconds of imports, but is safe only on Linux.
-    if sys.platform == "linux":
-        manager.provisioner = _ForkingProvisioner(kernel_spec=manager.kernel_spec, parent=manager)
+    prefer_forking(manager)
     return manager
 
 

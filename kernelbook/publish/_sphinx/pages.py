@@ -1,5 +1,6 @@
 """Runs the notebooks that need it, in parallel, and hands Sphinx the result in place of a file."""
 
+import gc
 from pathlib import Path
 
 import nbformat
@@ -26,8 +27,11 @@ class _Pages:
         self.runner = Runner([])
         self.paths: dict[str, Path] = {}
         self.runs: dict[str, Run] = {}
+        self.gc_thresholds = gc.get_threshold()
 
     def start(self, app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
+        # By default, a sixth of Sphinx's time goes to searching its growing trees for garbage.
+        gc.set_threshold(100_000)
         sources = {Path(env.doc2path(docname)): docname for docname in docnames}
         cache = Cache(Path(app.srcdir))
         order = cache.longest_first(path for path in sources if path.suffix == ".ipynb")
@@ -56,6 +60,7 @@ class _Pages:
 
     def finish(self, app: Sphinx, exception: Exception | None) -> None:
         self.runner.close()
+        gc.set_threshold(*self.gc_thresholds)
         if exception:
             return
         write_workbook(app, {run.path.resolve(): run.notebook for run in self.runs.values()})
