@@ -8,24 +8,26 @@
   const [SHRINK, SHRINK_PIECE] = [0.85, 0.65];
   // Where to break, the best places first. A sign goes with what follows it.
   const BREAKS = [
-    /^(\\\\(\[[^\]]*\])?|\\q?quad)$/,
-    /^([=<>]|\\([lg]eq?|approx|sim|iff|implies|Longleftrightarrow|Longrightarrow|propto|succeq))$/,
-    /^[+-]$/,
+    ["rows", /^\\\\(\[[^\]]*\])?$/],
+    ["gaps", /^\\q?quad$/],
+    ["arrows", /^\\(iff|implies|Longleftrightarrow|Longrightarrow)$/],
+    ["relations", /^([=<>]|\\([lg]eq?|approx|sim|propto|succeq))$/],
+    ["terms", /^[+-]$/],
   ];
   const TOKEN = /\\(?:begin|end)\{[^}]*\}|\\\\(?:\[[^\]]*\])?|\\(?:left|right)(?![a-z])\s*(?:\\[A-Za-z]+|\\?.)|\\[A-Za-z]+|\\?[^]/g;
   const OPENS = /^([{([]$|\\\{|\\begin|\\left(?![a-z])|\\l(Vert|vert|angle|floor|ceil))/;
   const CLOSES = /^([})\]]$|\\\}|\\end|\\right(?![a-z])|\\r(Vert|vert|angle|floor|ceil))/;
 
-  function split(tex, level) {
+  function split(tex, kind, places) {
     const pieces = [""];
     let depth = 0;
     for (const token of tex.match(TOKEN) ?? []) {
       depth += OPENS.test(token) - CLOSES.test(token);
       if (!depth && token === "&") continue;
-      if (depth || !BREAKS[level].test(token)) pieces[pieces.length - 1] += token;
-      else if (level === 0) pieces.push("");
+      if (depth || !places.test(token)) pieces[pieces.length - 1] += token;
+      else if (kind === "rows" || kind === "gaps") pieces.push("");
       // A left side of a letter or two gets no line to itself.
-      else if (level === 1 && pieces.length === 1 && pieces[0].replace(/\\[a-z]+|[{}^_\s]/gi, "").length < 5) pieces[0] += token;
+      else if (kind === "relations" && pieces.length === 1 && pieces[0].replace(/\\[a-z]+|[{}^_\s]/gi, "").length < 5) pieces[0] += token;
       else if (/^\s*$|([=<>,^_]|\\[lg]eq?)\s*$/.test(pieces.at(-1))) pieces[pieces.length - 1] += token;
       else pieces.push(`{}${token}`);
     }
@@ -33,19 +35,23 @@
   }
 
   // Nested boxes that wrap, so that the browser takes the best breaks that fit.
-  function pieces(tex, level) {
-    if (level === BREAKS.length) return MathJax.tex2svg(`\\displaystyle ${tex}`, { display: false });
-    const box = make("span", `kb-pieces kb-break-${level}`);
-    box.append(...split(tex, level).map((piece) => pieces(piece, level + 1)));
+  function pieces(tex, typeset, level = 0) {
+    if (level === BREAKS.length) return typeset(`\\displaystyle ${tex}`, { display: false });
+    const [kind, places] = BREAKS[level];
+    const box = make("span", `kb-pieces kb-break-${kind}`);
+    box.append(...split(tex, kind, places).map((piece) => pieces(piece, typeset, level + 1)));
     return box;
   }
 
   function broken(whole) {
-    const item = [...MathJax.startup.document.math].find((math) => math.typesetRoot === whole);
+    // A live part sets its own formulas, and notes how.
+    const { math, toSvg = MathJax.tex2svg } =
+      whole.kbSource ?? [...MathJax.startup.document.math].find((item) => item.typesetRoot === whole);
     const rows = /\\(begin|end)\{(aligned|gathered|split|align\*?|gather\*?|equation\*?)\}/g;
-    const box = pieces(item.math.replace(rows, " "), 0);
+    const box = pieces(math.replace(rows, " "), toSvg);
     box.classList.add("kb-broken");
     box.setAttribute("aria-hidden", "true");
+    all("mjx-container", box).at(-1)?.append(whole.parentElement.querySelector(".kb-punctuation")?.textContent ?? "");
     for (const svg of all("svg", box))
       svg.style.minWidth = `${parseFloat(svg.getAttribute("width")) * SHRINK_PIECE}ex`;
     return box.querySelector("[data-mjx-error]") ? null : box;
@@ -72,21 +78,24 @@
 
   // The build has noted, in classes such as kb-cut-48, where the panels of a figure can be parted.
   function stackPanels() {
-    for (const image of all("article img[class*=kb-cut-]")) {
-      const cuts = [0, ...image.className.match(/(?<=kb-cut-)[\d.]+/g).map((n) => n / 1000), 1];
+    for (const whole of all("article [class*=kb-cut-]")) {
+      const frame = () => whole.querySelector("img:not([hidden])") ?? whole;
+      const cuts = [0, ...whole.className.match(/(?<=kb-cut-)[\d.]+/g).map((n) => n / 1000), 1];
       const widest = Math.max(...cuts.slice(1).map((cut, i) => cut - cuts[i]));
       const panels = make("div", "kb-panels");
       cuts.slice(1).forEach((cut, i) => {
         const panel = panels.appendChild(make("div", ""));
         panel.style.width = `${(100 * (cut - cuts[i])) / widest}%`;
-        const part = Object.assign(panel.appendChild(make("img", "")), { src: image.src, alt: image.alt });
+        const part = Object.assign(panel.appendChild(make("img", "")), { src: frame().src, alt: frame().alt });
         part.style.cssText = `width: ${100 / (cut - cuts[i])}%; translate: ${-100 * cuts[i]}%`;
       });
-      image.after(panels);
+      // Outside a slider, which takes every image within it for a frame.
+      whole.before(panels);
+      whole.addEventListener("input", () => all("img", panels).forEach((part) => (part.src = frame().src)));
     }
   }
 
-  const SCROLLERS = "pre, .kb-broken, .math, .math > mjx-container, .kb-table, .text_html, .pst-scrollable-table-container";
+  const SCROLLERS = "pre, .kb-broken, .kb-tex, .math, .math > mjx-container, .kb-table, .text_html, .pst-scrollable-table-container";
 
   // All are measured before any is marked, since a mark makes the browser lay the page out again.
   function markScrolling(boxes) {
@@ -113,7 +122,7 @@
       const marks = text?.nodeType === Node.TEXT_NODE && text.data.match(/^[.,;:?)]+/)?.[0];
       if (!marks) continue;
       text.deleteData(0, marks.length);
-      formula.append(marks);
+      formula.appendChild(make("span", "kb-punctuation")).append(marks);
       formula.style.whiteSpace = "nowrap";
     }
   }
@@ -129,6 +138,7 @@
       frame = requestAnimationFrame(fit);
     };
     addEventListener("resize", soon);
+    addEventListener("kb-typeset", soon);
     addEventListener("toggle", soon, true);
     addEventListener("scroll", ({ target }) => target.matches?.(SCROLLERS) && markScrolling([target]), true);
     document.documentElement.classList.add("kb-fitted");

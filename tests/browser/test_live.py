@@ -148,6 +148,21 @@ def test_a_claim_opens_in_the_editor_and_breaks(tab, site, requests):
     expect(link).to_be_in_viewport()
 
 
+def test_a_wide_formula_in_the_editor_is_broken_to_fit_a_phone(tab, built):
+    tab.set_viewport_size(PHONE)
+    visit(tab, f"{built.as_uri()}/book/part/editor.html")
+    wide = r"\href{https://example.org}{x}" + " + x" * 40
+    tab.locator(".kb-results").evaluate(
+        "(box, html) => box.append(...kbLive.markup(html))",
+        rf'<p><span class="math">\({wide}\)</span></p>',
+    )
+    expect(tab.locator(".kb-results .kb-broken")).to_be_visible()
+    assert tab.locator(".kb-results").evaluate("box => box.scrollWidth <= box.clientWidth")
+    whole = tab.locator(".kb-results .math > mjx-container").bounding_box()
+    assert whole["width"] <= 1, "the unbroken formula takes no room"
+    assert tab.locator(".kb-results a").count() == 0
+
+
 def test_a_runaway_cell_is_stopped_and_what_is_typed_stays_text(tab, site, requests):
     visit(tab, f"{site}/editor.html?claim=<b>unknown</b>")
     expect(tab.locator(".kb-about")).to_contain_text("no claim “<b>unknown</b>”")

@@ -1,5 +1,7 @@
 """The built book on a phone, in print, and under the Back button."""
 
+from itertools import pairwise
+
 import pytest
 from scratch import ROOT
 
@@ -31,6 +33,14 @@ def test_formulas_break_or_shrink_to_fit_a_phone_and_lose_nothing(tab, name):
     assert tab.locator("div.math > .kb-broken:visible").count() == 0
 
 
+def test_no_row_of_a_table_hides_that_it_scrolls(tab):
+    open_unfolded(tab, "reference/using", PHONE)
+    colours = tab.locator(".kb-more-right :is(tr, th, td)").evaluate_all(
+        "parts => parts.map(part => getComputedStyle(part).backgroundColor)"
+    )
+    assert colours and not any(colour.startswith("rgb(") for colour in colours)  # opaque
+
+
 def test_panels_are_stacked_on_a_phone(tab):
     open_unfolded(tab, "svm/logistic", PHONE)
     figure = tab.locator("#fig-logistic-boundaries")
@@ -38,6 +48,35 @@ def test_panels_are_stacked_on_a_phone(tab):
     assert second["y"] >= first["y"] + first["height"] and first["width"] > 300
     tab.set_viewport_size({"width": 1280, "height": 800})
     assert figure.locator("img:visible").count() == 1
+
+
+def test_the_stacked_panels_of_a_slider_move_with_it(tab):
+    open_unfolded(tab, "svm/smo", PHONE)
+    figure = tab.locator("figure:has(.kb-panels + .kb-slider)").first
+    first, second = (panel.bounding_box() for panel in figure.locator(".kb-panels > div").all())
+    assert second["y"] >= first["y"] + first["height"] and first["width"] > 250
+    figure.get_by_role("slider").press("End")
+    last = figure.locator(".kb-slider img").last.get_attribute("src")
+    assert [part.get_attribute("src") for part in figure.locator("img:visible").all()] == [last] * 2
+
+
+def test_each_row_of_a_broken_formula_starts_a_line(tab):
+    open_unfolded(tab, "svm/regression", PHONE)
+    formulas = tab.locator(".kb-too-wide > .kb-broken").evaluate_all("""boxes => boxes.map(box =>
+        [...box.children].map(row => row.getBoundingClientRect().toJSON()))""")
+    neighbours = [pair for rows in formulas for pair in pairwise(rows)]
+    assert neighbours and all(upper["bottom"] <= lower["top"] for upper, lower in neighbours)
+
+
+@pytest.mark.parametrize("size", [{"width": 1280, "height": 800}, PHONE])
+def test_a_mark_within_a_folded_proof_can_be_clicked(tab, size):
+    open_unfolded(tab, "background/learning-bounds", size)
+    mark = tab.locator(".sd-dropdown .kb-margin > summary").first
+    assert mark.evaluate("""mark => {
+        scrollBy({ top: mark.getBoundingClientRect().top - 300, behavior: 'instant' });
+        const { x, y, width, height } = mark.getBoundingClientRect();
+        return document.elementFromPoint(x + width / 2, y + height / 2) === mark;
+    }""")
 
 
 def test_print_is_dark_on_light_with_whole_code_and_only_the_open_solutions(tab):

@@ -19,6 +19,7 @@ from kernelbook._pages.cells import (
     tags_of,
     without_answers,
 )
+from kernelbook._pages.records import PLOTTED, unpack
 from kernelbook.publish._sphinx.marks.cells import is_marked, split_at_marks, trace_equations
 
 # Tags that ask `folding` to put the code behind a toggle, and the toggle's words.
@@ -26,6 +27,7 @@ FOLD_LABELS = {
     "kb-fold-code": "code",
     "kb-fold-starter": "starter code",
 }
+_FRAME = re.compile(r'<img src="data:image/webp;base64,([^"]*)"')
 _SLIDER_CAPTION = re.compile(r'<p class="kb-slider-caption">.*?</p>', re.S)
 
 
@@ -102,23 +104,39 @@ def _describe_figure(cell: NotebookNode) -> None:
     if is_slider(output):
         options["figure"] = from_dict({**output.metadata[SLIDER], **options.get("figure", {})})
         # The book sets the caption itself, with a figure number.
-        output.data["text/html"] = _SLIDER_CAPTION.sub("", output.data["text/html"])
+        html = _SLIDER_CAPTION.sub("", output.data["text/html"])
+        output.data["text/html"] = html.replace("kb-slider", _slider_classes(output), 1)
     elif "image/png" in output.data:
         # One scale for all figures, so that their lettering has one size.
-        image = Image.open(io.BytesIO(base64.b64decode(output.data["image/png"])))
+        image = _decoded(output.data["image/png"])
         inches = image.width / image.info.get("dpi", (PIXELS_PER_INCH,))[0]
         output.metadata.pop("image/png", None)
         size = options.setdefault("image", NotebookNode())
         size.setdefault("width", f"{round(inches * PIXELS_PER_INCH)}px")
         panels = re.search(r"with (\d+) Axes", output.data.get("text/plain", ""))
-        if panels and inches > 6 and (cuts := _cuts(image, int(panels[1]))):
-            size.setdefault("classes", " ".join(f"kb-cut-{cut}" for cut in cuts))
+        if panels and inches > 6 and (cuts := _cuts([image], int(panels[1]))):
+            size.setdefault("classes", " ".join(cuts))
 
 
-def _cuts(image: Image.Image, n_axes: int) -> list[int]:
-    """The blank strips between panels, in thousandths of the width. A phone stacks the panels."""
-    is_blank = np.asarray(image.convert("L")).min(axis=0) > 250
-    edges = np.flatnonzero(np.diff(is_blank, prepend=False, append=False)) / image.width
+def _decoded(picture: str) -> Image.Image:
+    return Image.open(io.BytesIO(base64.b64decode(picture)))
+
+
+def _slider_classes(output: NotebookNode) -> str:
+    entries = unpack(output.metadata[PLOTTED])
+    n_axes = len({panel for name, *_ in entries for panel in re.findall(r", panel \d+,", name)})
+    frames = _FRAME.findall(output.data["text/html"])
+    cuts = _cuts([*map(_decoded, frames)], n_axes) if n_axes > 1 else []
+    return " ".join(["kb-slider", *cuts])
+
+
+def _cuts(frames: list[Image.Image], n_axes: int) -> list[str]:
+    """Classes that tell a phone where to part the panels, in thousandths of the width."""
+    if len({frame.size for frame in frames}) > 1:
+        return []
+    darkest = np.min([np.asarray(frame.convert("L")).min(axis=0) for frame in frames], axis=0)
+    is_blank = darkest > 250
+    edges = np.flatnonzero(np.diff(is_blank, prepend=False, append=False)) / len(is_blank)
     strips = [(end - start, (start + end) / 2) for start, end in edges.reshape(-1, 2)]
     for n_panels in range(min(n_axes, 3), 1, -1):
         near = [
@@ -126,5 +144,5 @@ def _cuts(image: Image.Image, n_axes: int) -> list[int]:
             for k in range(1, n_panels)
         ]
         if all(near):
-            return [round(1000 * max(candidates)[1]) for candidates in near]
+            return [f"kb-cut-{round(1000 * max(candidates)[1])}" for candidates in near]
     return []

@@ -58,16 +58,21 @@ window.kbLive = (() => {
     },
   };
 
-  function maths(tex, display = false) {
-    const set = make("span", { class: "kb-tex" });
+  // TeX can make links and styles, and a symbol's name is the reader's own text.
+  function inertSvg(tex, options) {
+    const formula = MathJax.tex2svg(tex, options);
+    for (const link of formula.querySelectorAll("a")) link.replaceWith(...link.childNodes);
+    for (const styled of formula.querySelectorAll("svg [style], mjx-assistive-mml *"))
+      ["style", "href"].forEach((name) => styled.removeAttribute(name));
+    return formula;
+  }
+
+  function maths(tex, display = false, set = make("span", { class: "kb-tex" })) {
     const typeset = async () => {
       await MathJax.startup.promise;
-      const formula = MathJax.tex2svg(tex, { display });
-      // TeX can make links and styles, and a symbol's name is the reader's own text.
-      for (const link of formula.querySelectorAll("a")) link.replaceWith(...link.childNodes);
-      for (const styled of formula.querySelectorAll("svg [style], mjx-assistive-mml *"))
-        ["style", "href"].forEach((name) => styled.removeAttribute(name));
-      set.append(formula);
+      // For fit.js, which breaks a wide formula and sets the pieces in the same way.
+      set.prepend(Object.assign(inertSvg(tex, { display }), { kbSource: { math: tex, toSvg: inertSvg } }));
+      dispatchEvent(new Event("kb-typeset"));
     };
     if (document.readyState === "complete") typeset();
     else addEventListener("load", typeset);
@@ -79,7 +84,8 @@ window.kbLive = (() => {
   function rebuilt(node) {
     if (node.nodeType !== Node.ELEMENT_NODE) return node.nodeType === Node.TEXT_NODE ? [node.data] : [];
     const tex = node.classList.contains("math") && node.textContent.trim().match(/^\\([([])([^]*)\\[)\]]$/);
-    const children = tex ? [maths(tex[2], tex[1] === "[")] : [...node.childNodes].flatMap(rebuilt);
+    if (tex) return [maths(tex[2], tex[1] === "[", make(node.localName === "div" ? "div" : "span", { class: "math" }))];
+    const children = [...node.childNodes].flatMap(rebuilt);
     if (!LAYOUT.has(node.localName)) return children;
     const copy = make(node.localName, { class: node.className }, ...children);
     copy.toggleAttribute("open", node.hasAttribute("open"));
