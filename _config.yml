@@ -39,8 +39,10 @@ sphinx:
     autodoc_member_order: bysource
     # As :ivar: fields, attributes would lose their last underscore and could not be grouped.
     napoleon_custom_sections: [[Attributes, params_style]]
-    default_role: code
+    # As :param: fields, each of several grouped names would repeat their description.
+    napoleon_use_param: false
     napoleon_use_rtype: false
+    default_role: code
     html_static_path: [book/_static]
     html_css_files: [kb.css]
     html_js_files: [kb.js, fit.js]

@@ -38,7 +38,12 @@ def test_contents_and_exercises_give_the_right_pages(texts):
 def test_it_has_marks_and_captions_but_no_folded_code_or_markup(texts):
     whole = " ".join(texts)
     assert "✓" in whole and "A line that tilts." in whole
+    assert "A long file" in whole and "the whole of a long file" not in whole
     assert not any(code in whole for code in ("prove(", "plt.", "\\(", "\\mathbf", "$"))
+
+
+def test_its_words_are_searched_and_copied_as_they_are_typed(texts):
+    assert "A difference of squares" in " ".join(texts)
 
 
 def test_every_link_within_the_book_has_a_target(printed):

@@ -75,6 +75,18 @@ def test_the_api_names_exactly_the_attributes_of_a_fitted_model():
     assert len(differences) >= 14 and {k: v for k, v in differences.items() if v} == {}
 
 
+def test_the_api_has_no_filler_for_the_fields_of_a_named_tuple():
+    text = article("reference/api/svm").text
+    assert "kkt_violation" in text and "Alias for field" not in text
+
+
+def test_the_api_keeps_a_sentence_whole_and_gives_it_once():
+    assert article("reference/api/svm").text.count("Signs and gradient.") == 1
+    for page in (HTML / "book" / "reference" / "api").glob("*.html"):
+        # Whatever precedes a colon in a property's first line is taken for its type.
+        assert "Type:" not in [dt.text for dt in article(f"reference/api/{page.stem}").select("dt")]
+
+
 def test_code_on_the_api_pages_has_straight_quotes():
     for page in (HTML / "book" / "reference" / "api").glob("*.html"):
         for tag in article(f"reference/api/{page.stem}").select("dl.py, code, cite"):
@@ -94,4 +106,4 @@ def test_citations_are_links_to_the_bibliography(tab):
 def test_each_term_of_the_glossary_leads_to_a_section():
     for term in article("reference/glossary").select("dl.glossary > dt"):
         address = term.find_next_sibling("dd").a["href"]
-        assert "#" in address.rstrip("#") or "checks.html" in address, term.text
+        assert "#" in address.rstrip("#"), term.text

@@ -20,6 +20,11 @@ _SCREEN_ONLY = (
     ".kb-slider input, .kb-slider img[hidden], .sd-summary-state-marker"
 )
 _SOLUTIONS = "solutions"
+_LINES_KEPT_TOGETHER = 15
+_ON_PAPER = (
+    "On paper, the marks in the margin do not open: the ledger lists what each claim says. "
+    "A slider shows one frame, and folded code is left out."
+)
 
 
 def _files(entry: dict[str, Any]) -> Iterator[str]:
@@ -86,8 +91,15 @@ def _for_paper(article: Tag) -> None:
         ]
         panel.find_parents(class_="kb-marked")[0].extend(targets)
         panel.extract()
+    for code in article.select(".sd-dropdown > .sd-card-body > [class*=highlight-]:only-child"):
+        fold = code.find_parents("details")[0]
+        title = fold.select(".sd-summary-text")[0].decode_contents()
+        fold.replace_with(_fragment(f"<p>{title}</p>"))
     for fold in article.select("details:not(.kb-margin)"):
         fold["open"] = ""
+    for code in article.select("pre"):
+        if code.text.count("\n") > _LINES_KEPT_TOGETHER:
+            code["data-long"] = ""
 
 
 def _take_solutions(article: Tag) -> Iterator[str]:
@@ -148,9 +160,8 @@ def assemble(root: Path, site: Path) -> str:
         contents.append(f'<li class="kb-part">Solutions{_page_of(_SOLUTIONS)}</li>')
         body = f"<section><h1>Solutions</h1>{''.join(solutions)}</section>"
         chapters.append(_chapter(_SOLUTIONS, "Solutions", body, len(chapters)))
-    listing = (
-        f'<section><h1>Contents</h1><ul class="kb-contents">{"".join(contents)}</ul></section>'
-    )
+    entries = f'<ul class="kb-contents">{"".join(contents)}</ul>'
+    listing = f"<section><h1>Contents</h1>{entries}<p>{_ON_PAPER}</p></section>"
     chapters.insert(1, _chapter("contents", "Contents", listing, len(chapters)))
     title = yaml.safe_load((root / "_config.yml").read_text(encoding="utf-8"))["title"]
     return (

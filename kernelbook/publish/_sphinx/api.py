@@ -56,6 +56,11 @@ def _skip_borrowed(app: Sphinx, what: str, name: str, member: object, *_: object
     return str(getattr(member, "__module__", "")).startswith("sklearn.") or None
 
 
+def _skip_fields(app: Sphinx, what: str, name: str, member: object, *_: object) -> bool | None:
+    """A named tuple's docstring lists its fields. Their own say only where they stand."""
+    return str(member.__doc__).startswith("Alias for field number") or None
+
+
 def _keep_quotes_straight(app: Sphinx, domain: str, kind: str, content: nodes.Element) -> None:
     content["support_smartquotes"] = False
 
@@ -72,4 +77,5 @@ def setup(app: Sphinx) -> None:
     app.connect("autodoc-process-docstring", _complete, priority=400)  # Before Napoleon.
     app.connect("doctree-read", _set_dashes)
     app.connect("autodoc-skip-member", _skip_borrowed)
+    app.connect("autodoc-skip-member", _skip_fields)
     app.connect("object-description-transform", _keep_quotes_straight)
