@@ -21,7 +21,7 @@ import forked
 from sample import AREAS, Mutant, draw, matching, population, sources
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-COPIED = "pyproject.toml kernelbook/**/* tests/**/* book/**/*"
+COPIED = "pyproject.toml _config.yml *.md kernelbook/**/* tests/**/* book/**/*"
 COMPILED = "_compiled.py"
 DEFAULTS = "tests/shared/test_parameters.py"  # reads signatures, which leaves no trace
 OUTCOMES = ("caught", "timeout", "survived")

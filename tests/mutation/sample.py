@@ -12,16 +12,17 @@ from cosmic_ray.mutating import mutate_code
 from cosmic_ray.plugins import get_operator, operator_names
 from joblib import Memory
 
+EVERY_ESTIMATOR = "properties/test_*.py test_every_estimator.py test_differences.py"
 # For each area: its source under kernelbook/, and the tests under tests/ that answer for it.
 AREAS = {
     "kernels": (
         "kernels/*.py _shared/*.py",
-        "kernels/*.py shared/*.py ridge/*.py svm/*.py",
+        f"kernels/*.py shared/*.py ridge/*.py svm/*.py svm/solver/*.py {EVERY_ESTIMATOR}",
     ),
-    "pegasos": ("svm/_pegasos/*.py", "svm/pegasos/*.py"),
-    "svm": ("svm/*.py svm/_solver/*.py", "svm/*.py svm/solver/*.py"),
-    "rvm": ("rvm/**/*.py", "rvm/*.py"),
-    "ridge": ("ridge/*.py", "ridge/*.py"),
+    "pegasos": ("svm/_pegasos/*.py", f"svm/pegasos/*.py {EVERY_ESTIMATOR}"),
+    "svm": ("svm/*.py svm/_solver/*.py", f"svm/*.py svm/solver/*.py {EVERY_ESTIMATOR}"),
+    "rvm": ("rvm/**/*.py", f"rvm/*.py {EVERY_ESTIMATOR}"),
+    "ridge": ("ridge/*.py", f"ridge/*.py {EVERY_ESTIMATOR}"),
     "theory": ("theory/*.py", "theory/*.py"),
     "verify": ("verify/*.py verify/_[lpst]*/**/*.py", "verify/**/*.py"),
 }

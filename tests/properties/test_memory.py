@@ -1,5 +1,7 @@
 """Work stays within the memory limit as the data grow, or is refused before it allocates."""
 
+import threading
+
 import joblib
 import numpy as np
 import pytest
@@ -9,7 +11,7 @@ from sklearn.base import is_classifier
 from sklearn.model_selection import cross_val_score
 from sklearn.utils import get_tags
 
-from kernelbook import SVC, KernelRidge, get_memory_limit
+from kernelbook import RVC, SVC, KernelRidge, get_memory_limit
 from kernelbook._shared.estimator import in_parallel
 
 LIMIT = 16
@@ -70,6 +72,23 @@ def test_classes_grow(build):
         if is_done_within_the_limit(lambda X=X, y=y: model.fit(X, y)):
             assert is_done_within_the_limit(lambda: model.predict(new))
             is_done_within_the_limit(lambda: outputs(model, new))
+
+
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
+def test_rows_times_classes_are_refused_at_once():
+    model = small(RVC)
+    assert not is_done_within_the_limit(lambda: model.fit(*clouds(4000, 1000)))
+
+
+def test_a_working_set_shrinks_to_the_limit(monkeypatch):
+    X, y = np.random.default_rng(0).normal(size=(1000, 40)), np.arange(1000) % 2
+    model = small(SVC).fit(X, y)
+    expected = model.certificate_.dual
+    # The block that the first fit left would be reused, and so not counted.
+    monkeypatch.setattr("kernelbook.kernels._gram._kept", threading.local())
+    with memory_limit(6):  # the whole Gram matrix takes 8
+        assert peak_megabytes(lambda: model.fit(X, y)) < 6
+    assert model.certificate_.dual == pytest.approx(expected, rel=1e-5)
 
 
 def test_an_answer_larger_than_the_limit_is_refused():

@@ -53,7 +53,9 @@ def test_the_fit_is_scikit_learns(kernel, y):
 
 
 def test_no_kernel_means_a_scaled_gaussian():
+    """The peer is told its kernel, since scikit-learn 1.6 does not fit its default one."""
     ours, theirs = (model.fit(X, Y[:, 0]) for model in both(None, alpha=0.01))
+    theirs.set_params(kernel=ConstantKernel() * RBF()).fit(X, Y[:, 0])
     close(ours.predict(NEW), theirs.predict(NEW), 1e-4)
 
 
