@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from kernelbook import RVC, SVC
+from kernelbook import RVC, RVR, SVC
 from kernelbook._typing import Array
 from kernelbook.datasets import Split
 
@@ -66,12 +67,13 @@ def _draw(training: Sampler, test: Sampler, n_rows: int) -> Split:
 
 def warm_up() -> None:
     """Load every compiled loop of the SVMs and RVMs, which small problems would put off."""
-    for n_rows in (1500, 300):
-        X, X_test, y, _ = ten_classes(n_rows, 4)
-        SVC().fit(X, y).predict(X_test)
-    X, X_test, y, _ = parabola(1500, 2)
-    for model in (SVC(), RVC()):
-        model.fit(X, y).predict(X_test)
+    with threadpool_limits(1):  # BLAS threads would go on spinning into the first timing
+        for n_rows in (1500, 300):
+            X, X_test, y, _ = ten_classes(n_rows, 4)
+            SVC().fit(X, y).predict(X_test)
+        X, X_test, y, _ = parabola(1500, 2)
+        for model in (SVC(), RVC(), RVR()):
+            model.fit(X, y).predict(X_test)
 
 
 def cpu_seconds(task: Callable[[], Result], patience: float = 1.0) -> tuple[float, Result]:
