@@ -35,6 +35,13 @@ def test_contents_and_exercises_give_the_right_pages(texts):
     assert f"Ledger {page_with(texts, 'Level Means')}" in contents
 
 
+def test_the_ledger_and_the_pitfalls_give_the_right_pages(texts):
+    whole = " ".join(texts)
+    assert f"is not squaring page {page_with(texts, 'Pitfall: Doubling')}" in whole
+    assert f"sample.double page {page_with(texts, 'Prose in the box')}" in whole
+    assert f"sample.folded page {page_with(texts, 'The secret is')}" in whole
+
+
 def test_it_has_marks_and_captions_but_no_folded_code_or_markup(texts):
     whole = " ".join(texts)
     assert "✓" in whole and "A line that tilts." in whole

@@ -19,6 +19,7 @@ _SCREEN_ONLY = (
     ".headerlink, .kb-code, .kb-folded-code, .kb-filter, .kb-live, .toctree-wrapper, script, "
     ".kb-slider input, .kb-slider img[hidden], .sd-summary-state-marker"
 )
+_INDEX_LINKS = ".kb-pitfall-index a[href^='#'], .kb-entries .kb-facts a[href^='#']"
 _SOLUTIONS = "solutions"
 _LINES_KEPT_TOGETHER = 15
 _ON_PAPER = (
@@ -102,6 +103,13 @@ def _for_paper(article: Tag) -> None:
             code["data-long"] = ""
 
 
+def _number_indexes(article: Tag) -> None:
+    """Say on which page each entry of the ledger and of the list of pitfalls stands."""
+    for link in article.select(_INDEX_LINKS):
+        number = _page_of(str(link["href"]).removeprefix("#"))
+        link.insert_after(_fragment(f' <span class="kb-pointer">page {number}</span>'))
+
+
 def _take_solutions(article: Tag) -> Iterator[str]:
     """Remove each solution, leaving its page number, and yield it under its exercise's title."""
     for solution in article.select(".kb-solution"):
@@ -149,6 +157,7 @@ def assemble(root: Path, site: Path) -> str:
             article = _read(site, name).select("article.bd-article")[0]
             _for_paper(article)
             _relink(article, name, names)
+            _number_indexes(article)
             solutions += _take_solutions(article)
             heading = article.select("h1")[0]
             if name != cover:
