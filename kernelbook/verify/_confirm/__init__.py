@@ -3,6 +3,7 @@
 The two run in worker processes, so the caller need not load them, and outlives a hang or a crash.
 """
 
+import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from importlib.util import find_spec
@@ -63,7 +64,9 @@ def opinions(
             idle.put(worker)
 
     try:
-        with ThreadPoolExecutor(jobs) as threads:
+        with warnings.catch_warnings(), ThreadPoolExecutor(jobs) as threads:
+            # The pool replaces a worker that has grown large, between jobs, and loses no answer.
+            warnings.filterwarnings("ignore", "A worker stopped while")
             return list(threads.map(guarded, theorems))
     finally:
         while not idle.empty():
