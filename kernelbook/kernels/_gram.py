@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator
 from itertools import combinations_with_replacement
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -19,7 +19,9 @@ from kernelbook.kernels._tiles import (
     FEW_POINTS,
     GAUSSIAN,
     STORED,
+    Links,
     Tiles,
+    link,
     prepare,
     read_only,
 )
@@ -30,7 +32,20 @@ _WIDE = 32  # features, past which a single row costs far more than its share of
 # Touching fresh pages costs more than computing a block, so each thread keeps one block's memory
 # from fit to fit. A fit that needs more frees it and takes its own.
 _KEPT_ENTRIES = 1100**2
+_REUSED_ENTRIES = 2040**2  # under 32 MB, past which the C library always maps fresh pages
 _kept = threading.local()
+
+
+class Source(NamedTuple):
+    """The points' rows of X and their panels, with room for one extended point; or their links."""
+
+    rows: Indices = np.empty(0, dtype=np.intp)
+    panels: Array = np.empty((0, 0, 0))
+    X: Array = read_only(np.empty((0, 0)))
+    origin: Array = np.empty(0)
+    degree: int = STORED
+    scratch: Array = np.empty((0, 0))
+    links: Links = Links()
 
 
 def shared_tiles(kernel: Kernel, X: Matrix, rows: Indices) -> Tiles | None:
@@ -96,9 +111,13 @@ class Gram:
             self._origin = origin_of(X)
             X = moved(X, self._origin)
         if not sparse.issparse(X) and not callable(kernel.kind):
-            form = Kernel("poly", degree=1) if kernel.kind == "linear" else kernel
-            self._tiles = prepare(form.kind, form.gamma, form.coef0, form.degree, X, self._is_large)
+            self._tiles = prepare(*self._form, X, self._is_large)
         self.X, self._rows = X, np.arange(X.shape[0])
+
+    @property
+    def _form(self) -> tuple[object, float, float, int]:
+        form = Kernel("poly", degree=1) if self.kernel.kind == "linear" else self.kernel
+        return form.kind, form.gamma, form.coef0, form.degree
 
     def check_symmetric(self, most_points: int | None = None) -> None:
         """Refuse a user's kernel that is not symmetric, on all points or on an even sample."""
@@ -216,7 +235,7 @@ class Gram:
             self._space = _kept.space
         elif len(self._space) < size:
             self._space = _kept.space = np.empty(0)
-            self._space = np.empty(max(size, min(25 * size // 16, 2048**2)))
+            self._space = np.empty(max(size, min(25 * size // 16, _REUSED_ENTRIES)))
         return self._space[:size].reshape(height, width)
 
     @property
@@ -229,22 +248,22 @@ class Gram:
         """Whether products with a large matrix take far longer if it is not stored."""
         return self.cost > _WIDE + 16
 
-    @property
-    def computes_rows(self) -> bool:
-        """Whether compiled loops can compute single rows, from what `packed` returns."""
+    def source(self) -> Source | None:
+        """Return that from which compiled loops compute single rows, or None if they cannot."""
+        X, rows = self.X, self._rows
+        if not numba_enabled():
+            return None
+        if sparse.issparse(X):
+            linked = link(*self._form, X) if 24 * X.nnz < spare_floats() else None
+            return linked and Source(links=linked[0], degree=linked[1])
         if self.kernel.kind == "precomputed":
-            return self.X.flags.c_contiguous and numba_enabled()
-        return self._tiles is not None and self._tiles.compiles(self.X, self.X)
-
-    def packed(self) -> tuple[Indices, Array, Array, Array, int] | None:
-        """Return the points' rows of X, their panels, X, the origin and the degree."""
-        rows = self._rows
-        if self._tiles is None:
-            return rows, np.empty((0, 0, 0)), read_only(self.X), np.empty(0), STORED
-        X, origin, scale, coef0, degree = self._tiles.recipe(self.X)
-        form = (origin, scale, coef0, degree == GAUSSIAN)
+            return Source(rows, X=read_only(X)) if X.flags.c_contiguous else None
+        if self._tiles is None or not self._tiles.compiles(X, X):
+            return None
+        X, origin, scale, coef0, degree = self._tiles.recipe(X)
+        form, room = (origin, scale, coef0, degree == GAUSSIAN), np.empty((1, X.shape[1] + 2))
         panels = run_twin(Tiles.__module__, "pack", X, rows, *form, X)
-        return None if panels is None else (rows, panels, X, origin, degree)
+        return None if panels is None else Source(rows, panels, X, origin, degree, room)
 
     def roughness(self) -> Array | None:
         """Return `Tiles.roughness` for every point."""

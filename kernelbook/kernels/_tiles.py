@@ -1,4 +1,4 @@
-"""Fast Gaussian, polynomial and sigmoid kernels for dense rows, in tiles that stay in the cache.
+"""Fast Gaussian, polynomial and sigmoid kernels, for dense rows in tiles that stay in the cache.
 
 Two entries appended to each point make each kernel a function of one inner product:
 ``(x, |x|^2, 1) @ (2 gamma z, -gamma, -gamma |z|^2)`` is the Gaussian's exponent, and
@@ -7,13 +7,14 @@ Two entries appended to each point make each kernel a function of one inner prod
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from kernelbook._shared.compiled import numba_enabled, run_twin
 from kernelbook._shared.threads import share_rows
-from kernelbook._typing import Array, Indices
+from kernelbook._typing import Array, Indices, Matrix
+from kernelbook.kernels._sparse import row_sums
 
 # Expanding |x - z|^2 costs the exponent about 1e-16 times gamma |z|^2.
 LARGEST_EXPONENT = 1e5
@@ -30,6 +31,18 @@ _BAND = 128  # rows of a triangle that NumPy computes at a time
 
 # The points, their origin, and the scale, coef0 and degree of `_tiles_compiled.evaluate`.
 Recipe: TypeAlias = tuple[Array, Array, float, float, int]
+
+
+class Links(NamedTuple):
+    """Sparse points and then their features, as the rows of one CSR matrix: each lists the other.
+
+    The inner product in a kernel is a sum over the paths between two points, plus both `offsets`.
+    """
+
+    starts: Indices = np.empty(0, dtype=np.intp)
+    targets: Indices = np.empty(0, dtype=np.intp)
+    values: Array = np.empty(0)
+    offsets: Array = np.empty(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,8 +126,8 @@ class Tiles:
 
     def recipe(self, X: Array) -> Recipe:
         """Return what a compiled loop needs to compute the kernel among the rows of X."""
-        scale = 2 * self.gamma / np.log(2) if self.degree == GAUSSIAN else self.gamma
-        return read_only(X), self.origin, float(scale), self.coef0, self.degree
+        scale = _scale(self.gamma, self.degree)
+        return read_only(X), self.origin, scale, self.coef0, self.degree
 
     def _evaluate(
         self,
@@ -167,14 +180,10 @@ def prepare(
     kind: object, gamma: float, coef0: float, degree: int, Z: Array, may_compile: bool = True
 ) -> Tiles | None:
     """Return tiles for the centres `Z`, or None if the kernel or the data need the plain route."""
-    if not len(Z) or not is_moderate(Z):
+    if (code := _degree(kind, gamma, degree)) is None or not len(Z) or not is_moderate(Z):
         return None
-    if kind == "poly" and float(degree).is_integer() and 1 <= degree <= 16:
-        return Tiles(np.zeros(Z.shape[1]), float(gamma), float(coef0), int(degree), may_compile)
-    if kind == "sigmoid" and gamma < 1e50:  # tanh would hide an overflow
-        return Tiles(np.zeros(Z.shape[1]), float(gamma), float(coef0), SIGMOID, may_compile)
-    if kind != "rbf":
-        return None
+    if code != GAUSSIAN:
+        return Tiles(np.zeros(Z.shape[1]), float(gamma), float(coef0), code, may_compile)
     origin = np.einsum("nd->d", Z) / len(Z)
     height = max(1, 2**16 // max(1, Z.shape[1]))
     for top in range(0, len(Z), height):
@@ -182,6 +191,35 @@ def prepare(
         if not 0 <= gamma * np.einsum("nd,nd->n", block, block).max() <= LARGEST_EXPONENT:
             return None
     return Tiles(origin, float(gamma), may_compile=may_compile)
+
+
+def link(
+    kind: object, gamma: float, coef0: float, degree: int, X: Matrix
+) -> tuple[Links, int] | None:
+    """Return the links of sparse rows and the kernel's degree, or None as `prepare` does."""
+    if (code := _degree(kind, gamma, degree)) is None or not (is_moderate(X.data) and gamma < 1e50):
+        return None
+    scale, norms, by_feature = _scale(gamma, code), row_sums(X, X.data**2), X.tocsc()
+    if code == GAUSSIAN and gamma * norms.max() > LARGEST_EXPONENT:
+        return None
+    starts = np.concatenate([X.indptr, by_feature.indptr[1:] + np.intp(X.nnz)], dtype=np.intp)
+    targets = np.concatenate([X.indices + np.intp(len(norms)), by_feature.indices], dtype=np.intp)
+    offsets = -scale / 2 * norms if code == GAUSSIAN else np.full(len(norms), coef0 / 2)
+    return Links(starts, targets, np.concatenate([scale * X.data, by_feature.data]), offsets), code
+
+
+def _degree(kind: object, gamma: float, degree: int) -> int | None:
+    """Return what stands for a kernel in the compiled loops, if they have it."""
+    if kind == "poly" and float(degree).is_integer() and 1 <= degree <= 16:
+        return int(degree)
+    if kind == "sigmoid" and gamma < 1e50:  # tanh would hide an overflow
+        return SIGMOID
+    return GAUSSIAN if kind == "rbf" else None
+
+
+def _scale(gamma: float, degree: int) -> float:
+    """Return the inner product's factor. The compiled Gaussian is a power of 2."""
+    return float(2 * gamma / np.log(2) if degree == GAUSSIAN else gamma)
 
 
 def is_moderate(X: Array) -> bool:

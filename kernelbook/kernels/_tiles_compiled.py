@@ -1,4 +1,4 @@
-"""Kernel values for dense rows, computed in vector registers.
+"""Kernel values, computed in vector registers.
 
 Each kernel is a function of one inner product, once `Tiles` has appended two
 entries to every point. A patch of those products is accumulated, and exponentiated, without
@@ -18,7 +18,7 @@ from numba.extending import intrinsic
 
 from kernelbook._shared.compiled import compiled, helper
 from kernelbook._typing import Array, Indices
-from kernelbook.kernels._tiles import GAUSSIAN, SIGMOID, STRIP
+from kernelbook.kernels._tiles import GAUSSIAN, SIGMOID, STRIP, Links
 
 _REQUESTED = getattr(config, "CPU_FEATURES", None)
 _FEATURES = get_host_cpu_features() if _REQUESTED is None else _REQUESTED
@@ -51,6 +51,7 @@ _SHORT_EXP2 = (
     0.693147188,
     1.00000008,
 )
+_SMALLEST_POWER = -900.0
 _REALS = ir.VectorType(ir.DoubleType(), _LANES)
 
 
@@ -65,7 +66,7 @@ class _Precision(NamedTuple):
         return ir.Constant(self.reals, [value] * self.reals.count)
 
 
-_DOUBLE = _Precision(_REALS, ir.VectorType(ir.IntType(64), _LANES), 52, _EXP2, -900.0)
+_DOUBLE = _Precision(_REALS, ir.VectorType(ir.IntType(64), _LANES), 52, _EXP2, _SMALLEST_POWER)
 _SINGLE = _Precision(
     ir.VectorType(ir.FloatType(), 2 * _LANES),
     ir.VectorType(ir.IntType(32), 2 * _LANES),
@@ -208,17 +209,33 @@ def _extend(point: Array, origin: Array, out: Array) -> None:
 
 
 @helper(fastmath=True, _nrt=False)
+def _exp2_parts(power: float) -> tuple[float, float]:
+    """Return s and e with ``2 ** power = s * (1 + e)``, where s is a whole power of 2."""
+    whole = np.int32(power + 1023.5)
+    rest, series = power - (whole - 1023), 0.0
+    for term in _EXP2[:-1]:
+        series = (series + term) * rest
+    return np.int64(np.int64(whole) << 52).view(np.float64), series
+
+
+@helper(fastmath=True, _nrt=False)
 def _tanh(values: Array) -> None:
     """Apply tanh in place, from exp(2z) - 1 so that small values keep their digits."""
     for n in range(len(values)):
-        power = min(abs(values[n]), 20.0) * (2 / np.log(2))
-        whole = np.int32(power + 0.5)
-        rest, series = power - whole, 0.0
-        for term in _EXP2[:-1]:
-            series = (series + term) * rest
-        scale = np.int64((np.int64(whole) + 1023) << 52).view(np.float64)
-        excess = series * scale + (scale - 1) if whole else series
+        scale, series = _exp2_parts(min(abs(values[n]), 20.0) * (2 / np.log(2)))
+        excess = series * scale + (scale - 1) if scale > 1 else series
         values[n] = np.copysign(excess / (excess + 2), values[n])
+
+
+@helper(fastmath=True, _nrt=False)
+def _finish(values: Array, degree: int) -> None:
+    """Apply the sigmoid or the polynomial kernel's outer function in place."""
+    if degree == SIGMOID:
+        _tanh(values)
+    for n in range(len(values) if degree > 1 else 0):
+        base = values[n]
+        for _ in range(degree - 1):
+            values[n] *= base
 
 
 @helper(fastmath=True, _nrt=False)
@@ -229,12 +246,23 @@ def fill_row(
     _extend(point, origin, left[0])
     for first in range(a - a % STRIP, b, STRIP):
         _strip(left, panels, out, 0, first // _WIDTH, degree == GAUSSIAN)  # type: ignore[call-arg]
-        if degree == SIGMOID:
-            _tanh(out[0, first : first + STRIP])
-        for n in range(first, first + STRIP if degree > 1 else 0):
-            base = out[0, n]
-            for _ in range(degree - 1):
-                out[0, n] *= base
+        _finish(out[0, first : first + STRIP], degree)
+
+
+@helper(fastmath={"contract"}, _nrt=False)
+def fill_sparse_row(links: Links, point: int, degree: int, out: Array) -> None:
+    """Store the kernel of one sparse point with all, by way of the features that they share."""
+    starts, targets, values, offsets = links
+    for n in range(len(out)):
+        out[n] = offsets[point] + offsets[n]
+    for k in range(starts[point], starts[point + 1]):
+        feature, value = targets[k], values[k]
+        for m in range(np.uintp(starts[feature]), np.uintp(starts[feature + 1])):
+            out[np.uintp(targets[m])] += value * values[m]
+    for n in range(len(out) if degree == GAUSSIAN else 0):
+        scale, series = _exp2_parts(max(out[n], _SMALLEST_POWER))
+        out[n] = scale + scale * series
+    _finish(out, degree)
 
 
 @compiled(fastmath=True)

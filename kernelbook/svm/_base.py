@@ -1,7 +1,7 @@
 """What the five dual estimators share: settings, one solved machine, and fitted attributes."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -21,6 +21,7 @@ from kernelbook.kernels._sparse import is_far_out, moved, origin_of
 from kernelbook.kernels._tiles import Tiles
 from kernelbook.svm._certificate import Certificate, unconverged_message, wide_gap_message
 from kernelbook.svm._qp import QuadraticProgram
+from kernelbook.svm._solved import Machine
 from kernelbook.svm._solver.direct import solve_directly
 from kernelbook.svm._solver.outer import decompose, has_wide_gap
 from kernelbook.svm._solver.stopping import Settings, Unit, goal
@@ -32,18 +33,6 @@ _MOST_STORED = 1100  # rows, whose matrix is better asked of a user's function o
 _COPIED_ROWS = 512  # of which a block of kernel values makes two more copies
 _MOST_MEGABYTES = 200  # past these, fresh memory costs more than the kernel values that it saves
 _FLOATS_PER_VARIABLE = 40  # that the solver holds at once
-
-
-class Machine(NamedTuple):
-    """One solved dual. `support` indexes the caller's rows; `complaint` is a pending warning."""
-
-    support: Indices
-    coefficients: Array
-    bias: float
-    sum_multiplier: float
-    certificate: Certificate
-    n_iter: int
-    complaint: str | None
 
 
 def checked_gram(
@@ -248,32 +237,31 @@ class DualSVM(KernelEstimator):
         )
 
     def _store(
-        self, X: Matrix, kernel: Kernel, support: Indices, machines: Sequence[Machine]
+        self, X: Matrix, kernel: Kernel, support: Indices, biases: Array, certificates: Array
     ) -> None:
         """Set the attributes that all five share."""
         self.support_ = support.astype(np.int32)
         self.support_vectors_ = np.empty((0, 0)) if kernel.kind == "precomputed" else X[support]
-        self.intercept_ = np.array([machine.bias for machine in machines])
+        self.intercept_, self._certificates = biases, np.ascontiguousarray(certificates)
         self.shape_fit_ = X.shape
-        self._certificates = np.array([tuple(machine.certificate) for machine in machines])
 
-    def _complain(self, machines: Sequence[Machine]) -> None:
-        complaints = [machine.complaint for machine in machines if machine.complaint]
-        self.fit_status_ = int(bool(complaints))
+    def _complain(self, complaints: list[str | None]) -> None:
+        texts = list(filter(None, complaints))
+        self.fit_status_ = int(bool(texts))
         if self.verbose:
             _, dual, violation = self.certificate_
             Progress(type(self).__name__, self.verbose)(
                 f"stopped after {np.sum(self.n_iter_):,} steps: dual {dual:.8g}, KKT gap "
                 f"{violation:.2g}, {len(self.support_):,} support vectors"
             )
-        if complaints:
-            share = f" This befell {len(complaints)} of {len(machines)} pairs of classes."
-            message = complaints[0] + (share if len(machines) > 1 else "")
-            warn_unconverged(message)
+        if texts:
+            share = f" This befell {len(texts)} of {len(complaints)} pairs of classes."
+            warn_unconverged(texts[0] + (share if len(complaints) > 1 else ""))
 
     def _store_single(self, X: Matrix, kernel: Kernel, machine: Machine) -> None:
         self.dual_coef_ = machine.coefficients[None, :]
         self.n_support_ = np.array([len(machine.support)], dtype=np.int32)
         self.n_iter_ = machine.n_iter
-        self._store(X, kernel, machine.support, [machine])
-        self._complain([machine])
+        certificates = np.array([tuple(machine.certificate)])
+        self._store(X, kernel, machine.support, np.array([machine.bias]), certificates)
+        self._complain([machine.complaint])

@@ -7,10 +7,10 @@ import numpy as np
 from kernelbook._typing import Array, Indices, Matrix
 from kernelbook.kernels import Kernel
 from kernelbook.kernels._tiles import Tiles
-from kernelbook.svm._base import Machine, checked_gram, solve_by_parts
-from kernelbook.svm._certificate import Certificate
+from kernelbook.svm._base import checked_gram, solve_by_parts
 from kernelbook.svm._probability import aligned, sigmoids
 from kernelbook.svm._qp import QuadraticProgram
+from kernelbook.svm._solved import Machine, Machines
 from kernelbook.svm._solver.direct import DirectSolver, Problems, Solved
 from kernelbook.svm._solver.pairs import Pairs
 from kernelbook.svm._solver.stopping import Settings
@@ -44,24 +44,29 @@ class _Attempt(NamedTuple):
 
 
 class Batch:
-    """Each pair names its positive class first."""
+    """Each row of `pairs` names two classes, the positive one first."""
 
-    def __init__(self, task: Task, pairs: list[tuple[int, int]]) -> None:
-        self.task, classes = task, sorted({label for pair in pairs for label in pair})
-        if len(pairs) == 1:  # then its variables are the points, in order
-            classes = list(pairs[0])
-        members = [task.members[label] for label in classes]
+    def __init__(self, task: Task, pairs: Indices) -> None:
+        self.task, self.signs = task, None
+        classes, self.blocks = pairs[0], np.array([[0, 1]])  # the variables are then the points
+        if len(pairs) > 1:
+            classes = np.bincount(pairs.ravel()).nonzero()[0]
+            self.blocks = classes.searchsorted(pairs)
+        members = [task.members[label] for label in classes.tolist()]
         self.rows = np.concatenate(members)
         edges = np.array([0, *map(len, members)]).cumsum()
-        block = {label: n for n, label in enumerate(classes)}
-        self.blocks = np.array([(block[j], block[k]) for j, k in pairs])
-        self.pairs = Pairs(edges, self.blocks)
+        is_all = len(pairs) == 1 and len(self.rows) == task.X.shape[0]
+        if is_all and task.kernel.kind == "precomputed" and not task.model._is_split:
+            # Sorting the rows by class would copy the matrix, and one equality does not need it.
+            self.rows, self.signs = np.arange(len(self.rows)), np.full(len(self.rows), -1.0)
+            self.signs[members[0]], edges[1] = 1, edges[2]
+        self.pairs = Pairs(edges, self.blocks, self.signs)
         self.gram = checked_gram(
             task.kernel, task.X, self.rows, True, task.tiles, task.settings.memo
         )
         self.edges, self.largest = edges, float(self.gram.diagonal.max()) or 1.0
 
-    def fit(self) -> tuple[list[Machine], Array]:
+    def fit(self) -> tuple[Machines, Array]:
         """Return the machines, and given folds their sigmoids' slopes and offsets."""
         task, pairs, memo = self.task, self.pairs, self.task.settings.memo
         C = task.model._boxes(task.weights[self.rows])[pairs.points]
@@ -74,12 +79,12 @@ class Batch:
         solutions[key] = np.abs(problems.u), problems.upper - problems.lower
         return machines, np.empty((2, 0))
 
-    def _fit_with_folds(self, C: Array, folds: Indices) -> tuple[list[Machine], Array]:
+    def _fit_with_folds(self, C: Array, folds: Indices) -> tuple[Machines, Array]:
         # A row is held out by closing its box. Its score is kept current like any other.
         boxes = np.where(folds == np.arange(-1, FOLDS)[:, None], 0, C)
         pairs, stack, solver = self.pairs, self.pairs, self._solver(reuse=len(boxes))
         if len(C) <= _MOST_STACKED:
-            stack = Pairs(self.edges, np.concatenate([self.blocks] * len(boxes)))
+            stack = Pairs(self.edges, np.concatenate([self.blocks] * len(boxes)), self.signs)
         # All direct solves come first, since a working set would overwrite their kernel values.
         attempts = [self._attempt(solver, stack, box) for box in boxes.reshape(-1, len(stack.t))]
         del solver
@@ -90,7 +95,7 @@ class Batch:
         positive, weights = pairs.t > 0, self.task.row_weights[self.rows][pairs.points]
         unseen = aligned(unseen, positive, folds, lambda: scores[0], pairs.starts)
         lines = sigmoids(unseen, positive, weights, pairs.starts, smooth=True, rising=True)
-        return machines[: len(pairs.starts)], lines
+        return machines.first(len(pairs.starts)), lines
 
     def _solver(self, reuse: int) -> DirectSolver:
         share = getattr(self.task.model, "nu", 0)
@@ -108,38 +113,33 @@ class Batch:
         unit = model._unit(total(C > 0), total(C), self.largest)
         return _Attempt(pairs, problems, start, is_warm, solver.solve(problems, unit))
 
-    def _complete(self, attempt: _Attempt, wants_scores: bool) -> tuple[list[Machine], Array]:
+    def _complete(self, attempt: _Attempt, wants_scores: bool) -> tuple[Machines, Array]:
         """Finish any pair that is not settled. Return the machines, and every variable's score."""
-        (pairs, problems, _, _, solved), model = attempt, self.task.model
-        found = [None] * len(pairs.starts) if solved is None else self._unpack(pairs, solved)
-        scores = np.empty(len(pairs.t) * wants_scores)
-        if solved is not None and wants_scores:
-            scores = problems.q - solved.v + solved.bias.repeat(pairs.lengths)
-        sizes = pairs.total(problems.lower < problems.upper).tolist()
-        rescaled = [
-            model._rescaled(machine or self._fit_alone(attempt, n, scores), size, self.largest)
-            for n, (machine, size) in enumerate(zip(found, sizes, strict=True))
-        ]
+        (pairs, problems, _, _, solved), count = attempt, len(attempt.pairs.starts)
+        scores, complaints = np.empty(len(pairs.t) * wants_scores), np.full(count, None)
+        if solved is None:
+            (biases, rho), certificates = np.empty((2, count)), np.empty((count, 3))
+            n_iter, unsettled = np.empty(count, np.intp), np.arange(count)
+        else:
+            biases, rho, certificates = solved.bias, solved.sum_multiplier, solved.certificates
+            n_iter, unsettled = np.maximum(solved.n_iter, 1), (~solved.is_settled).nonzero()[0]
+            if wants_scores:
+                scores = problems.q - solved.v + biases.repeat(pairs.lengths)
+            if self.task.kernel.kind == "linear":
+                biases = biases + pairs.total(solved.u * self.gram.bias_shifts()[pairs.points])
+        for n in unsettled.tolist():
+            machine = self._fit_alone(attempt, n, scores)
+            biases[n], rho[n], n_iter[n] = machine.bias, machine.sum_multiplier, machine.n_iter
+            certificates[n], complaints[n] = tuple(machine.certificate), machine.complaint
+        used = (problems.u != 0).nonzero()[0]
+        owners = pairs.starts.searchsorted(used, "right") - 1
+        vectors = owners, self.rows[pairs.points[used]], problems.u[used]
+        machines = Machines(*vectors, biases, rho, certificates, n_iter, complaints)
+        sizes = pairs.total(problems.lower < problems.upper)
+        machines, divisors = self.task.model._rescaled(machines, sizes, self.largest)
         if wants_scores:
-            scores /= np.array([divisor for _, divisor in rescaled]).repeat(pairs.lengths)
-        return [machine for machine, _ in rescaled], scores
-
-    def _unpack(self, pairs: Pairs, solved: Solved) -> list[Machine | None]:
-        used = (solved.u != 0).nonzero()[0]
-        support, coefficients = self.rows[pairs.points[used]], solved.u[used]
-        biases = solved.bias
-        if self.task.kernel.kind == "linear":
-            biases = biases + pairs.total(solved.u * self.gram.bias_shifts()[pairs.points])
-        cuts = [*used.searchsorted(pairs.starts).tolist(), len(used)]
-        columns = (biases, solved.sum_multiplier, *solved[4:7])
-        return [
-            Machine(support[a:b], coefficients[a:b], bias, rho, Certificate(*proof), n or 1, None)
-            if is_settled
-            else None
-            for a, b, bias, rho, proof, n, is_settled in zip(
-                cuts[:-1], cuts[1:], *(column.tolist() for column in columns), strict=True
-            )
-        ]
+            scores /= divisors.repeat(pairs.lengths)
+        return machines, scores
 
     def _fit_alone(self, attempt: _Attempt, n: int, scores: Array) -> Machine:
         """Solve pair n by working sets, and put its variables and `scores` in their places."""

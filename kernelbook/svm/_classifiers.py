@@ -1,17 +1,16 @@
 """The two support vector classifiers."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from kernelbook._shared.checks import check_number
 from kernelbook._shared.messages import warn
-from kernelbook._typing import Array
-from kernelbook.svm._base import Machine, bounds
-from kernelbook.svm._certificate import Certificate
+from kernelbook._typing import Array, Indices
+from kernelbook.svm._base import bounds
 from kernelbook.svm._pairs import PairwiseClassifier
 from kernelbook.svm._qp import check_nu
+from kernelbook.svm._solved import Machines
 from kernelbook.svm._solver.direct import Problems
 from kernelbook.svm._solver.pairs import Pairs
 from kernelbook.svm._solver.stopping import Unit
@@ -194,6 +193,8 @@ class NuSVC(PairwiseClassifier):
     (array([[0.667]]), array([0.75]))
     """
 
+    _is_split = True
+
     def __init__(
         self,
         *,
@@ -246,19 +247,19 @@ class NuSVC(PairwiseClassifier):
     def _thinnest(self, n_rows: Any, largest_diagonal: float) -> Any:
         return _THINNEST_MARGIN * largest_diagonal * np.minimum(1.0, self.nu * n_rows)
 
-    def _rescaled(self, machine: Machine, n_rows: int, largest: float) -> tuple[Machine, float]:
-        N, rho, (primal, dual, violation) = n_rows, machine.sum_multiplier, machine.certificate
-        if rho <= self._thinnest(N, largest):
-            rho = 0.0
-        return machine._replace(
-            coefficients=machine.coefficients / (rho or N),
-            bias=machine.bias / (rho or N),
-            sum_multiplier=rho / N,
-            certificate=Certificate(primal / N**2, dual / N**2, violation / N),
-        ), rho or N
+    def _rescaled(self, machines: Machines, N: Indices, largest: float) -> tuple[Machines, Array]:
+        rho = machines.sum_multipliers
+        rho = np.where(rho > self._thinnest(N, largest), rho, 0.0)
+        divisors = np.where(rho > 0, rho, N)
+        return machines._replace(
+            coefficients=machines.coefficients / divisors[machines.owners],
+            biases=machines.biases / divisors,
+            sum_multipliers=rho / N,
+            certificates=machines.certificates / N[:, None] ** [2.0, 2.0, 1.0],
+        ), divisors
 
-    def _finish(self, machines: Sequence[Machine]) -> None:
-        self.rho_ = np.array([machine.sum_multiplier for machine in machines])
+    def _finish(self, machines: Machines) -> None:
+        self.rho_ = machines.sum_multipliers
         if not self.rho_.all():
             first, second = self.classes_[list(self._pairs()[self.rho_.argmin()])]
             warn(

@@ -1,8 +1,8 @@
 """Classification by one machine for each pair of classes, in scikit-learn's layout."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import lru_cache
-from itertools import accumulate, chain, combinations, product
+from itertools import accumulate, combinations
 from typing import Any, Self
 
 import numpy as np
@@ -29,14 +29,15 @@ from kernelbook.kernels import Kernel
 from kernelbook.kernels._gram import shared_tiles
 from kernelbook.kernels._sparse import issparse
 from kernelbook.kernels._tiles import FEW_FEATURES
-from kernelbook.svm._base import DualSVM, Machine
+from kernelbook.svm._base import DualSVM
 from kernelbook.svm._batch import FOLDS, Batch, Task
 from kernelbook.svm._probability import couple
+from kernelbook.svm._solved import Machines
 from kernelbook.svm._solver.direct import Problems
 from kernelbook.svm._solver.pairs import Pairs
 from kernelbook.svm._solver.stopping import Unit
 
-_BLOCK_ROWS, _BAND_CLASSES = 2500, 32
+_BLOCK_ROWS, _BAND_CLASSES = 2000, 48
 _COPIED_ROWS = 1600  # of a given matrix; fresh memory for more costs more than copying twice
 _FEW_CLASSES = 32  # whose votes are quickest counted by a matrix product
 
@@ -53,6 +54,7 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
     break_ties: Any
     n_jobs: Any
     random_state: Any
+    _is_split = False  # whether each class of a pair has an equality of its own
     _predicts_by_vote = False  # a model stored by 0.2.0 keeps predicting its likeliest class
 
     @all_or_nothing
@@ -89,19 +91,20 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
         tiles = None if is_stored else shared_tiles(kernel, X, (labels < n_classes).nonzero()[0])
         task = Task(self, kernel, tiles, X, members, weights, settings, folds, row_weights)
         machines, sigmoids = self._fit_pairs(task)
-        self._store(X, kernel, self._lay_out(labels, machines), machines)
-        self._complain(machines)
+        support = self._lay_out(labels, machines)
+        self._store(X, kernel, support, machines.biases, machines.certificates)
+        self._complain(machines.complaints.tolist())
         self._finish(machines)
         self.probA_, self.probB_ = sigmoids
         self._predicts_by_vote = True
         return self
 
-    def _fit_pairs(self, task: Task) -> tuple[list[Machine], Array]:
+    def _fit_pairs(self, task: Task) -> tuple[Machines, Array]:
         """Return every pair's machine, and `probA_` and `probB_`."""
         if len(task.members) == 2:
             # As in scikit-learn, positive means the second of two classes but the first of a pair.
             with threads(self.n_jobs):
-                machines, lines = _fit_batch(task, [(1, 0)])
+                machines, lines = _fit_batch(task, np.array([[1, 0]]))
             return machines, lines * [[-1], [1]]
         sizes, tiles, X = [len(rows) for rows in task.members], task.tiles, task.X
         batches = _batches(sizes, _block_rows(task))
@@ -109,10 +112,11 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
         prefer = "threads" if tiles and tiles.compiles(X, X) else None
         n_jobs = 1 if task.settings.memo else self.n_jobs  # a worker would fill a copy of the memo
         results = in_parallel(_fit_batch, ((task, pairs) for pairs in batches), n_jobs, prefer)
-        pairs, machines = list(chain(*batches)), list(chain(*(found for found, _ in results)))
-        order = sorted(range(len(pairs)), key=pairs.__getitem__)
+        first, second = np.concatenate(batches).T
+        order = (first * len(sizes) + second).argsort()
         lines = np.concatenate([lines for _, lines in results], axis=1)
-        return [machines[n] for n in order], -lines[:, order] if lines.size else lines
+        machines = Machines.joined([found for found, _ in results], order.argsort())
+        return machines, -lines[:, order] if lines.size else lines
 
     def _folds(self, members: list[Indices], n_rows: int) -> Indices:
         """Deal out each class. One with too few rows to fill the folds is never held out."""
@@ -136,11 +140,11 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
         """Return the size of the scores, for machines on `n_rows` whose boxes sum to `total`."""
         raise NotImplementedError
 
-    def _rescaled(self, machine: Machine, n_rows: int, largest: float) -> tuple[Machine, float]:
-        """Return the machine as it is stored, and the number by which its scores were divided."""
-        return machine, 1.0
+    def _rescaled(self, machines: Machines, N: Indices, largest: float) -> tuple[Machines, Array]:
+        """Return machines on N rows as they are stored, and what divided the scores of each."""
+        return machines, np.ones(len(N))
 
-    def _finish(self, machines: Sequence[Machine]) -> None:
+    def _finish(self, machines: Machines) -> None:
         """Set the attributes that only one kind of classifier has."""
 
     def _pairs(self) -> list[tuple[int, int]]:
@@ -156,21 +160,20 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
         self.classes_, self.class_weight_ = classes[present], factors[present]
         return np.where(weights > 0, np.searchsorted(present, labels), len(present)), weights
 
-    def _lay_out(self, labels: Indices, machines: Sequence[Machine]) -> Indices:
+    def _lay_out(self, labels: Indices, machines: Machines) -> Indices:
         """Fill `dual_coef_`, and return the support vectors' rows, class by class."""
-        rows = np.concatenate([machine.support for machine in machines])
+        rows = machines.support
         used = np.flatnonzero(np.bincount(rows, minlength=len(labels)))
         support = used[np.argsort(labels[used], kind="stable")]
         column = np.empty(len(labels), dtype=np.intp)
         column[support] = np.arange(len(support))
-        sizes = [len(machine.support) for machine in machines]
-        first, second = np.repeat(_pair_indices(len(self.classes_)), sizes, axis=1)
+        first, second = (side[machines.owners] for side in _pair_indices(len(self.classes_)))
         self.dual_coef_ = np.zeros((len(self.classes_) - 1, len(support)))
         against = np.where(labels[rows] == first, second - 1, first)
-        self.dual_coef_[against, column[rows]] = np.concatenate([m.coefficients for m in machines])
+        self.dual_coef_[against, column[rows]] = machines.coefficients
         counts = np.bincount(labels[support], minlength=len(self.classes_))
         self.n_support_ = counts.astype(np.int32)
-        self.n_iter_ = np.array([machine.n_iter for machine in machines])
+        self.n_iter_ = machines.n_iter
         return support
 
     def _combine(self, times: Callable[[slice, Array], Array]) -> Array:
@@ -307,39 +310,38 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
         super().__setstate__(gained | state)
 
 
-def _fit_batch(task: Task, pairs: list[tuple[int, int]]) -> tuple[list[Machine], Array]:
+def _fit_batch(task: Task, pairs: Indices) -> tuple[Machines, Array]:
     return Batch(task, pairs).fit()
 
 
 def _block_rows(task: Task) -> int:
     """The most rows in one batch. Larger ones repeat fewer values, if those are worth keeping."""
-    is_kept = task.tiles is None or task.X.shape[1] > FEW_FEATURES or task.settings.memo
+    is_tiled = task.kernel.kind in ("linear", "rbf", "poly", "sigmoid") and not issparse(task.X)
+    is_kept = not is_tiled or task.X.shape[1] > FEW_FEATURES or task.settings.memo
     most = int(task.settings.most_stored**0.5)
     if task.kernel.kind == "precomputed":
         return min(most, _COPIED_ROWS)
     return most if is_kept else min(_BLOCK_ROWS, most)
 
 
-def _batches(sizes: list[int], block_rows: int) -> list[list[tuple[int, int]]]:
+def _batches(sizes: list[int], block_rows: int) -> list[Indices]:
     """Gather neighbouring classes into bands, and return the pairs that each two bands make."""
     bands: list[list[int]] = [[]]
-    most_rows = block_rows if sum(sizes) <= block_rows else block_rows // 2
+    most_rows, filled = block_rows if sum(sizes) <= block_rows else block_rows // 2, 0
     for label, size in enumerate(sizes):
-        is_full = (
-            len(bands[-1]) == _BAND_CLASSES or size + sum(sizes[k] for k in bands[-1]) > most_rows
-        )
-        if bands[-1] and is_full:
-            bands.append([])
+        if bands[-1] and (len(bands[-1]) == _BAND_CLASSES or filled + size > most_rows):
+            bands, filled = [*bands, []], 0
         bands[-1].append(label)
-    batches = [list(combinations(band, 2)) for band in bands]
+        filled += size
+    batches = [band[0] + np.transpose(_pair_indices(len(band))) for band in bands]
     for left, right in combinations(bands, 2):
-        pairs = list(product(left, right))
+        pairs = np.transpose([np.repeat(left, len(right)), right * len(left)])
         fit_together = sum(sizes[k] for k in left + right) <= 2 * most_rows
-        batches += [pairs] if fit_together else [[pair] for pair in pairs]
-    return [batch for batch in batches if batch]
+        batches += [pairs] if fit_together else list(pairs[:, None])
+    return [batch for batch in batches if len(batch)]
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def _pair_indices(n_classes: int) -> Any:
     return np.triu_indices(n_classes, 1)
 

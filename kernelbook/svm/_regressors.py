@@ -14,13 +14,13 @@ from kernelbook._shared.threads import threads
 from kernelbook._typing import Array, Matrix
 from kernelbook.svm._base import (
     DualSVM,
-    Machine,
     bounds,
     checked_gram,
     reach,
     solve_machine,
 )
 from kernelbook.svm._qp import QuadraticProgram, nu_svr_dual, svr_dual
+from kernelbook.svm._solved import Machine
 
 
 class _TubeRegressor(RegressorMixin, DualSVM):

@@ -170,7 +170,8 @@ def run(seed: int = SEED, count: int = COUNT) -> Iterator[dict[str, Any]]:
     """Yield the CPU seconds of each solver, on one thread, to fit and predict."""
     warm_up()
     for number in range(count):
-        workload = draw(seed, number)
+        with threadpool_limits(1):  # BLAS's idle threads would spin on the first solver's time
+            workload = draw(seed, number)
         settings = ", ".join(f"{name}={value!r}" for name, value in workload.settings.items())
         labels = {"group": "drawn", "workload": f"drawn-{seed}-{number}"}
         story = {"model": f"{workload.machine}({settings})", "data": workload.data}

@@ -12,6 +12,7 @@ import numpy as np
 from kernelbook._shared.compiled import numba_enabled, run_twin
 from kernelbook._typing import Array, Indices, Mask
 from kernelbook.kernels._gram import Gram
+from kernelbook.kernels._sparse import issparse
 from kernelbook.svm._qp import QuadraticProgram
 from kernelbook.svm._solver import inner
 from kernelbook.svm._solver.rows import GOING, UNSCORED, Rows, rows_on_demand, whole_rows
@@ -68,12 +69,12 @@ class DirectSolver:
         self.largest = float(gram.diagonal.max()) or 1.0
         self._fits = N * N <= settings.most_stored or gram.is_stored
         if len(edges) <= 3 and not gram.is_worth_storing:
-            self._fits &= N <= _CHEAP_ROWS * (0.5 if gram.kernel.kind == "linear" else reuse)
+            self._fits &= N <= _CHEAP_ROWS * (2 if gram.is_stored else reuse if gram.cost else 0.5)
         self._rows: Rows | None = None
-        if gram.is_stored or _SMALL_BLOCK * (len(edges) - 1) >= N or not gram.computes_rows:
+        if gram.is_stored or _SMALL_BLOCK * (len(edges) - 1) >= N:
             return
         enough = _DEAR_SHARE if gram.is_wide else 1.0
-        if self._fits and share < min(enough, 0.6):
+        if self._fits and (share < min(enough, 0.6) or issparse(gram.X)):
             self._rows = rows_on_demand(gram, edges, N, int(enough * N * N))
         elif not self._fits and share * N < _TRIAL_ROWS and N <= _MOST_TRIED:
             height = min(_TRIAL_ROWS + N // 100, settings.most_stored // N)

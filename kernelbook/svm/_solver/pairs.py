@@ -8,16 +8,23 @@ from kernelbook.svm._solver.warm import rescaled, with_sum
 
 
 class Pairs:
-    """A row of `blocks` names a positive and a negative class. Classes lie between `edges`."""
+    """A row of `blocks` names a positive and a negative class. Classes lie between `edges`.
 
-    def __init__(self, edges: Indices, blocks: Indices) -> None:
+    If the points' `signs` are given, a block may mix the two classes.
+    """
+
+    def __init__(self, edges: Indices, blocks: Indices, signs: Array | None = None) -> None:
         firsts = edges[blocks.ravel()]
         self.sizes = sizes = edges[blocks.ravel() + 1] - firsts
         ends = sizes.cumsum()
         self.sides = sides = ends - sizes
         self.starts, self.lengths = sides[::2], sizes[::2] + sizes[1::2]
         self.points = np.arange(ends[-1]) + (firsts - sides).repeat(sizes)
-        self.t = np.array([1.0, -1.0] * len(blocks)).repeat(sizes)
+        self.t = (
+            np.array([1.0, -1.0] * len(blocks)).repeat(sizes)
+            if signs is None
+            else signs[self.points]
+        )
         self.layout = np.concatenate([self.starts[:, None], ends.reshape(-1, 2), blocks], axis=1)
 
     def total(self, values: Array | Mask) -> Array:

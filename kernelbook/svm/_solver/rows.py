@@ -5,22 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from kernelbook._typing import Array, Indices
-from kernelbook.kernels._gram import Gram
-from kernelbook.kernels._tiles import STORED, STRIP, read_only
+from kernelbook.kernels._gram import Gram, Source
+from kernelbook.kernels._tiles import STRIP
 
 # The stages of a problem. An unscored one holds the scores of ``u = 0``.
 DONE, GOING, UNSCORED = 0, 1, 2
-
-
-class Source(NamedTuple):
-    """What `Gram.packed` gives, and room for one extended point."""
-
-    rows: Indices = np.empty(0, dtype=np.intp)
-    panels: Array = np.empty((0, 0, 0))
-    X: Array = read_only(np.empty((0, 0)))
-    origin: Array = np.empty(0)
-    degree: int = STORED
-    scratch: Array = np.empty((0, 0))
 
 
 class Rows(NamedTuple):
@@ -47,10 +36,9 @@ def whole_rows(K: Array, edges: Indices) -> Rows:
 
 def rows_on_demand(gram: Gram, edges: Indices, height: int, n_values: int) -> Rows | None:
     """Make room for `height` rows, of which `n_values` entries may be computed, if Numba works."""
+    if (source := gram.source()) is None:
+        return None
     K = gram.scratch(height, -(-len(gram) // STRIP) * STRIP)
     places = np.zeros((len(gram), len(edges)), dtype=np.intp)
     places[:, 0] = -1
-    if (packed := gram.packed()) is None:
-        return None
-    source = Source(*packed, np.empty((1, packed[2].shape[1] + 2)))
     return Rows(K, edges, gram.signed_diagonal, places, np.array([height, n_values]), source)

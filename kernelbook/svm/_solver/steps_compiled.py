@@ -17,7 +17,7 @@ from numba.extending import intrinsic
 from kernelbook._shared.compiled import helper
 from kernelbook._typing import Array
 from kernelbook.kernels._tiles import STORED
-from kernelbook.kernels._tiles_compiled import fill_row
+from kernelbook.kernels._tiles_compiled import fill_row, fill_sparse_row
 from kernelbook.svm._solver.rows import Rows
 
 Shape: TypeAlias = tuple[int, int, int, bool]
@@ -60,9 +60,14 @@ def point_of(rows: Rows, shape: Shape, n: int) -> int:
 @helper(_nrt=False)
 def _compute(rows: Rows, point: int, block: int) -> None:
     place, a, b = rows.places[point, 0], rows.edges[block], rows.edges[block + 1]
+    numbers, panels, X, origin, degree, scratch, links = rows.source
+    if len(links.offsets):  # a sparse row is found whole
+        fill_sparse_row(links, point, degree, rows.K[place, : len(links.offsets)])
+        for n in range(1, len(rows.edges)):
+            rows.places[point, n] = 1
+        return
     rows.places[point, 1 + block] = 1
     rows.left[1] -= b - a
-    numbers, panels, X, origin, degree, scratch = rows.source
     x, out = X[numbers[point]], rows.K[place : place + 1]
     if degree != STORED:
         fill_row(x, origin, panels, degree, scratch, out, a, b)

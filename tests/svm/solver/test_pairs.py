@@ -134,3 +134,25 @@ def test_a_function_gives_what_the_named_kernel_gives(n_rows, n_classes):
     )
     close(own.decision_function(X), named.decision_function(X), 1e-5)
     close(own.decision_function(X[:1]), named.decision_function(X[:1]), 1e-5)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly", "sigmoid"])
+@pytest.mark.parametrize(
+    "model", [SVC(probability=True), NuSVC(nu=0.7), SVR(), OneClassSVM()], ids=str
+)
+def test_sparse_rows_computed_on_demand_give_what_dense_rows_give(model, kernel):
+    X = sparse.random_array((300, 900), density=0.02, rng=0, format="csr")
+    X = sparse.diags_array(np.arange(300) % 50 / 25) @ X  # some rows are empty
+    y = np.digitize(X @ np.cos(np.arange(900)), [-0.3, 0.3])
+    model = clone(model).set_params(kernel=kernel, gamma=0.01, coef0=0.2)
+    fits = [clone(model).fit(form, y, np.arange(300) % 7 > 0) for form in (X, X.toarray())]
+    close(*(outputs(fit, X.toarray()) for fit in fits), 1e-7)
+
+
+@pytest.mark.parametrize("C", [0.1, np.inf])
+def test_a_given_matrix_of_two_classes_is_solved_where_it_lies(C):
+    X, _, y, _ = parabola(1000, 12)
+    K, model = pairwise_kernels(X, metric="rbf", gamma=0.3), SVC(C=C, probability=True, gamma=0.3)
+    given, computed = clone(model).set_params(kernel="precomputed").fit(K, y), model.fit(X, y)
+    assert np.array_equal(given.support_, computed.support_)
+    close(given.predict_proba(K), computed.predict_proba(X), 1e-6)
