@@ -270,3 +270,30 @@ def test_a_larger_c_is_not_fitted_once_no_multiplier_is_at_its_bound(build, monk
     found = KernelSearchCV(build(), grid, cv=3, refit=False).fit(X, y).cv_results_
     assert fitted == [0.1, 1e4] * 3
     np.testing.assert_allclose(found["mean_test_score"], expected, atol=1e-8)
+
+
+@pytest.mark.filterwarnings("ignore:The scoring")
+@pytest.mark.parametrize("weights", [None, np.arange(600) % 4 / 2])
+@pytest.mark.parametrize("has_intercept", [False, True])
+@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
+def test_one_basis_serves_every_ridge_penalty(kernel, has_intercept, weights, monkeypatch):
+    X, t = table(600, 2)
+    model = KernelRidge(kernel=kernel, gamma=0.1, fit_intercept=has_intercept)
+    problem = model, {"alpha": [100, 0.01, 1, 10]}, X, t + 1e3 * has_intercept
+    assert_same(*problem, fit={"sample_weight": weights}, atol=1e-7)
+    monkeypatch.setattr(KernelRidge, "_fit_targets", None)
+    KernelSearchCV(*problem[:2], refit=False, error_score="raise").fit(*problem[2:])
+
+
+@pytest.mark.parametrize("scale", [0, 1, 1e-200])
+@pytest.mark.parametrize("gamma", [0.01, 30])
+def test_a_ridge_penalty_that_the_basis_cannot_serve_is_factored(gamma, scale):
+    X, t = table(300, 2)
+    model, grid = KernelRidge(kernel="rbf", gamma=gamma), {"alpha": [1e-6, 1e-3, 1e3]}
+    assert_same(model, grid, X, scale * t, atol=1e-6 * scale)
+
+
+@pytest.mark.parametrize("targets", [t, pd.Series(t), np.ones(90), (10 * t).astype(int)])
+@pytest.mark.parametrize("weights", [None, WEIGHTS])
+def test_r2_is_scikit_learns(targets, weights):
+    assert_same(SVR(), PRICES, X, targets, {"sample_weight": weights}, atol=1e-9, scoring=None)

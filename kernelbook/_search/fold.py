@@ -1,11 +1,11 @@
 """One worker's share of a search: the candidates of one stage, on one fold."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from traceback import format_exc
 from typing import Any
@@ -21,7 +21,8 @@ from kernelbook._search.plan import Candidate, Stage, last_step
 from kernelbook._shared.messages import Progress
 from kernelbook._typing import Indices, Matrix
 from kernelbook.kernels._memo import Distances, Memo
-from kernelbook.svm import SVC, SVR, NuSVC
+from kernelbook.ridge import KernelRidge
+from kernelbook.svm import SVC, SVR, NuSVC, NuSVR
 
 Outcome = dict[str, Any]  # of one fit, as scikit-learn's searches record it
 
@@ -104,6 +105,7 @@ class _Fold:
     def outcomes(self) -> Iterator[tuple[Candidate, Outcome]]:
         for chain in self.stage.chains:
             self._memo: Memo | None = None
+            self._n_fits = len(chain)
             # `clone` and `set_params` take as long as a small fit, so a chain calls them once.
             blank = clone(last_step(self.estimator)).set_params(**clone(chain[0].own, safe=False))
             last: tuple[Candidate, Outcome] | None = None
@@ -143,7 +145,7 @@ class _Fold:
 
     def _fit(self, machine: Any) -> None:
         X, y, distances, places = self._training
-        machine._memo = self._memo = self._memo or Memo(distances, places)
+        machine._memo = self._memo = self._memo or Memo(distances, places, self._n_fits)
         machine.fit(X, y, **self.fit_params)
         del machine._memo
         # A model that warned, of no margin or no convergence, depends on where the solver began.
@@ -157,10 +159,10 @@ class _Fold:
             earlier = [] if self.head is None else self.head.steps
             model = Pipeline([*earlier, (self.estimator.steps[-1][0], model)])
         X, y = self._transformed.get(part) or self._split(self.rows[part])
-        is_accuracy = self.job.scoring in (None, "accuracy") and isinstance(model, SVC | NuSVC)
-        if is_accuracy and np.ndim(y) == 1:
+        name, quick = _USUAL_SCORES.get(type(model), (None, None))
+        if quick and self.job.scoring in (None, name) and np.ndim(y) == 1:
             with suppress(Exception):  # as above
-                return _accuracy(model.predict(X), np.asarray(y), **self.score_params[part])
+                return quick(model.predict(X), np.asarray(y), **self.score_params[part])
         return _score(model, X, y, self.job.scorer, self.score_params[part], self.job.error_score)
 
 
@@ -171,5 +173,18 @@ def _is_named(scoring: Any) -> bool:
 
 
 def _accuracy(predicted: Any, y: Any, sample_weight: Any = None) -> float:
-    """scikit-learn's spends longer on checking the labels than a small fit takes."""
     return float(np.average(predicted == y, weights=sample_weight))
+
+
+@np.errstate(all="raise")  # a constant target is left to scikit-learn's convention
+def _r2(predicted: Any, y: Any, sample_weight: Any = None) -> float:
+    mean = partial(np.average, weights=sample_weight)
+    y = np.asarray_chkfinite(y, dtype=float)
+    return float(1 - mean((y - predicted) ** 2) / mean((y - mean(y)) ** 2))
+
+
+# scikit-learn's versions spend longer on checking the targets than a small fit takes.
+_USUAL_SCORES: dict[type, tuple[str, Callable[..., float]]] = {
+    **dict.fromkeys((SVC, NuSVC), ("accuracy", _accuracy)),
+    **dict.fromkeys((SVR, NuSVR, KernelRidge), ("r2", _r2)),
+}

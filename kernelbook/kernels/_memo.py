@@ -72,10 +72,11 @@ class StoredGram(Gram):
 
 
 class Memo:
-    """Shared by fits to one training set with one kernel. `train` places it in `distances`."""
+    """Shared by `n_fits` to one training set with one kernel. `train` places it in `distances`."""
 
-    def __init__(self, distances: Distances, train: Indices) -> None:
-        self._distances, self._train = distances, train
+    def __init__(self, distances: Distances, train: Indices, n_fits: int) -> None:
+        self._distances, self._train, self.n_fits = distances, train, n_fits
+        self.basis: Any = None  # kernel ridge's
         self._grams: dict[bytes, Gram] = {}
         self._has_overflowed = False
         self._room = spare_floats() // 4  # the rest is for the distances and the fit itself

@@ -16,7 +16,10 @@ from kernelbook.kernels._estimator import KernelEstimator
 from kernelbook.kernels._gram import Gram
 from kernelbook.ridge._factor import Factor, check_finite, factorize, warn_if_inexact
 from kernelbook.ridge._inputs import check_alpha, check_targets, require_room
+from kernelbook.ridge._lanczos import Lanczos
 from kernelbook.ridge._refine import RefinedFactor, repays
+
+_SEMIDEFINITE = ("linear", "rbf", "laplacian", "cosine")
 
 
 class KernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
@@ -103,12 +106,28 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
         dual, intercept, jitter = np.zeros(targets.shape), np.zeros(targets.shape[1]), 0.0
         for columns, ridge in self._ridges(gram):
             block = np.ix_(gram.rows, columns)
-            dual[block], intercept[columns], added = self._fit_targets(gram, ridge, targets[block])
+            solved = self._from_basis(gram) or self._fit_targets(gram, ridge, targets[block])
+            dual[block], intercept[columns], added = solved
             jitter = max(jitter, added)
         self.dual_coef_ = dual.reshape(np.shape(y))
         self.intercept_ = intercept if np.ndim(y) == 2 else float(intercept[0])
         self.jitter_ = jitter
         return self
+
+    def _from_basis(self, gram: Gram) -> tuple[Array, float, float] | None:
+        """Do what `_fit_targets` does from a basis that a search shares, if that is quicker."""
+        memo, kernel, rows = self._memo, self._fitted_kernel, gram.rows
+        is_semidefinite = kernel.kind in _SEMIDEFINITE or (
+            kernel.kind == "poly" and kernel.coef0 >= 0
+        )
+        if not (memo and memo.n_fits > 1 and is_semidefinite and self._targets.shape[1] == 1):
+            return None
+        with np.errstate(all="ignore"):
+            if memo.basis is None and (stored := memo.gram(rows, lambda: gram)).is_stored:
+                problem = self._targets[rows, 0], self._weights[rows], self._has_intercept
+                memo.basis = Lanczos(stored.X, *problem, memo.n_fits)
+            solved = memo.basis and memo.basis.solve(float(self._alphas[0]))
+        return (solved[0][:, None], solved[1], 0.0) if solved else None
 
     def _fit_targets(
         self, gram: Gram, ridge: Array, targets: Array
@@ -189,9 +208,11 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
             (gram := self._gram()).check_symmetric()
             return gram
 
-        # A cheap Gaussian kernel gains more from `RefinedFactor` than from being stored.
-        if self._memo is None or (self._fitted_kernel.kind == "rbf" and not self._gram().is_dear):
+        if self._memo is None:
             return checked()
+        # A cheap Gaussian kernel gains more from `RefinedFactor` than from being stored.
+        if self._fitted_kernel.kind == "rbf" and not (gram := self._gram()).is_dear:
+            return gram
         return self._memo.gram(np.flatnonzero(self._weights), checked)
 
     def _ridges(self, gram: Gram) -> Iterator[tuple[Indices, Array]]:
