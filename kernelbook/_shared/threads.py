@@ -39,19 +39,24 @@ def threads(n_jobs: int | None) -> Iterator[None]:
 
 def share_rows(fill: Callable[[slice], None], top: int, end: int, row_cost: int) -> None:
     """Call `fill` on spans that cover the rows from `top` to `end`."""
-    pool, count = _helpers.get() or (None, 1)
+    count = (_helpers.get() or (None, 1))[1]
     n_spans = min(_SPANS_PER_THREAD * count, (end - top) * row_cost // _LEAST_SHARE)
-    if pool is None or n_spans < 2:
+    if count == 1 or n_spans < 2:
         fill(slice(top, end))
         return
     height = -((top - end) // (n_spans * _ALIGNMENT)) * _ALIGNMENT
-    starts = iter(range(top, end, height))
+    share(lambda start: fill(slice(start, min(start + height, end))), range(top, end, height))
+
+
+def share(do: Callable[[int], None], tasks: range) -> None:
+    """Call `do` on each task, in any order."""
+    (pool, count), waiting = _helpers.get() or (None, 1), iter(tasks)
 
     def work() -> None:
-        for start in starts:
-            fill(slice(start, min(start + height, end)))
+        for task in waiting:
+            do(task)
 
-    pending = [pool.submit(work) for _ in range(min(count, n_spans) - 1)]
+    pending = [pool.submit(work) for _ in range(min(count, len(tasks)) - 1)] if pool else []
     work()
     for job in pending:
         if not job.cancel():

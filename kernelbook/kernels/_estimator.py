@@ -101,7 +101,7 @@ class KernelEstimator(Estimator):
         rule = "auto" if self.gamma is None else check_choice("gamma", self.gamma, rules)
         if rule == "auto":
             return 1.0 if self._takes_objects else 1 / X.shape[1]
-        if callable(self._given_kernel) or self._kernel_name == "precomputed":
+        if callable(self._given_kernel) or self._kernel_name in ("precomputed", "linear"):
             return 1.0  # there is no use for gamma, and the variance is dear
         with np.errstate(over="ignore", invalid="ignore"):
             is_scale = rule == "scale"

@@ -298,6 +298,16 @@ class Gram:
                 total[down] += kernel.apply(X[rows[down]], centres, weights[across])
         return total
 
+    def outputs(self, points: Indices, coefficients: Array, roughly: bool) -> Array:
+        """Return ``K[points] @ coefficients``, using the symmetry among those that have one."""
+        support, is_own = (coefficients != 0).nonzero()[0], coefficients[points] != 0
+        if roughly or not (self._tiles and self.cost) or np.count_nonzero(is_own) < len(support):
+            return self.times(points, support, coefficients[support], roughly)
+        own, sums = points[is_own], np.empty(len(points))
+        sums[is_own] = self._tiles.square_times(self.X, self._rows[own], coefficients[own])
+        sums[~is_own] = self.times(points[~is_own], support, coefficients[support])
+        return sums
+
     def _chunks(self, count: int) -> list[slice]:
         X = self.X
         height = max(16, _CHUNK_ENTRIES * X.shape[0] // max(1, X.size))

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from kernelbook._shared.compiled import numba_enabled, run_twin
-from kernelbook._shared.threads import share_rows
+from kernelbook._shared.threads import share, share_rows
 from kernelbook._typing import Array, Indices, Matrix
 from kernelbook.kernels._sparse import row_sums
 
@@ -27,6 +27,7 @@ SIGMOID, GAUSSIAN, STORED = -2, -1, 0
 STRIP = 32  # a row on its own is computed in multiples of this many columns
 FEW_FEATURES = 64  # with more, inner products cost more than exponentials
 FEW_POINTS = 600  # a model this small does not repay compiling
+_BANDS = 8  # of equal area, into which threads divide a triangle
 _BAND = 128  # rows of a triangle that NumPy computes at a time
 
 # The points, their origin, and the scale, coef0 and degree of `_tiles_compiled.evaluate`.
@@ -80,6 +81,25 @@ class Tiles:
             else:  # BLAS may round a row differently in another span
                 fill(slice(top, end))
         return out
+
+    def square_times(self, X: Array, rows: Indices, weights: Array) -> Array:
+        """Return ``kernel(X[rows], X[rows]) @ weights`` for a vector, from one triangle."""
+        size, done = len(rows), []
+        cost = size * size // 2 * (X.shape[1] + 16)
+        # Each band sums apart, so that the rounding does not depend on which thread takes it.
+        count = _BANDS * (1 + cost // (_BANDS * _CALL_OPERATIONS))
+        tops = (size * (1 - np.sqrt(1 - np.arange(count + 1) / count))).astype(int).tolist()
+        total, sums = np.zeros(size), np.empty((_BANDS, 1, size))
+
+        def fill(band: int) -> None:
+            own, out = rows[tops[band] : tops[band + 1]], sums[band % _BANDS]
+            done.append(self._evaluate(X, own, X, rows, out, weights[None], tops[band]))
+
+        for first in range(0, count if size > FEW_POINTS and self.compiles(X, X) else 0, _BANDS):
+            sums.fill(0)
+            share(fill, range(first, first + _BANDS))
+            total += sums.sum(axis=0)[0]
+        return total if done and all(done) else self.times(X, rows, X, rows, weights[:, None])[:, 0]
 
     def store(self, X: Array, rows: Indices, Z: Array, columns: Indices, out: Array) -> None:
         """Store ``kernel(X[rows], Z[columns])`` in `out`."""

@@ -265,6 +265,21 @@ def fill_sparse_row(links: Links, point: int, degree: int, out: Array) -> None:
     _finish(out, degree)
 
 
+@helper(fastmath=True, _nrt=False)
+def _add_mirrored(
+    tile: Array, height: int, top: int, first: int, width: int, weights: Array, sums: Array
+) -> None:
+    """Add a tile's transposed product to `sums`, having left it half of the triangle's diagonal."""
+    for r in range(height):
+        values, edge, weight = tile[r, :width], top + r - first, weights[top + r]
+        for n in range(min(edge, width)):
+            values[n] = 0
+        if 0 <= edge < width:
+            values[edge] /= 2
+        for n in range(width):
+            sums[n] += weight * values[n]
+
+
 @compiled(fastmath=True)
 def evaluate(
     X: Array,
@@ -283,7 +298,9 @@ def evaluate(
 
     K is between ``X[rows]`` and ``Z[columns]``, both less `origin`. Its entries are
     ``scale * x @ z + coef0`` to the `degree` or under tanh, or ``2 ** (-scale * |x - z|^2 / 2)``.
-    Row r is stored from column ``r + diagonal`` on. K has the precision of `weights`.
+    K has the precision of `weights`. If `diagonal` is not negative, row r is the point of column
+    ``r + diagonal``, and starts there. A product then counts the mirror image of each entry too,
+    and is laid out as `weights`, which has one row.
     """
     D, gaussian, stores = X.shape[1], degree == GAUSSIAN, len(weights) == 0
     left = np.zeros((_TILE_ROWS, D + 2), weights.dtype)
@@ -317,6 +334,9 @@ def evaluate(
                 values, target = tile[r, start:width], out[top + r, first + start :]
                 for n in range(len(values)):
                     target[n] = values[n]
+            if diagonal >= 0 and not stores:
+                sums = out[0, first:]
+                _add_mirrored(tile, height, top + diagonal, first, width, weights[0], sums)
             for k in range(len(weights)):
                 factors = weights[k, first : first + width]
                 for r in range(0, height, 4):
@@ -328,7 +348,8 @@ def evaluate(
                         e += tile[r + 3, n] * factors[n]
                     totals = (a, b, c, e)
                     for n in range(min(4, height - r)):
-                        out[top + r + n, k] += totals[n]
+                        place = (top + r + n, k) if diagonal < 0 else (k, diagonal + top + r + n)
+                        out[place] += totals[n]
     return out
 
 

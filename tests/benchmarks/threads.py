@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.workloads import friedman, parabola, ten_classes, warm_up
 from kernelbook import svm
@@ -21,6 +22,7 @@ _WORKLOADS = (
 )
 
 
+@threadpool_limits.wrap(1)  # BLAS's own threads would take the second core in both
 def _measure(build: Any, X: Any, y: Any) -> list[dict[str, Any]]:
     """Time one thread and two in turn, so that a passing load falls on both."""
     rows: list[dict[str, Any]] = [{}, {}]

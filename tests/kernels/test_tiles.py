@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
+from kernelbook._shared.threads import threads
 from kernelbook.kernels import Kernel, _tiles, gaussian_kernel, linear_kernel
 
 rng = np.random.default_rng(0)
@@ -33,6 +34,20 @@ def test_tiles_of_chosen_rows_at_ragged_sizes(kind, numba, monkeypatch):
         rows, columns, weights = rng.permutation(n), rng.permutation(m) + 9, rng.random((m, 2))
         expected = plain(kind, X[rows], X[columns]) @ weights
         np.testing.assert_allclose(tiles.times(X, rows, X, columns, weights), expected, rtol=1e-13)
+
+
+@pytest.mark.parametrize("numba", ["0", "1"])
+@pytest.mark.parametrize("kind", ["rbf", "poly", "sigmoid"])
+@pytest.mark.parametrize(("n_rows", "operations"), [(5, 2**31), (601, 2**31), (1283, 2**19)])
+def test_a_product_from_one_triangle(n_rows, operations, kind, numba, monkeypatch):
+    monkeypatch.setenv("KERNELBOOK_NUMBA", numba)
+    monkeypatch.setattr(_tiles, "_CALL_OPERATIONS", operations)
+    tiles, rng = _tiles.prepare(kind, 0.3, 2.0, 3, X), np.random.default_rng(1)
+    rows, weights = rng.permutation(2200)[:n_rows], rng.random(n_rows)
+    product = tiles.square_times(X, rows, weights)
+    np.testing.assert_allclose(product, plain(kind, X[rows], X[rows]) @ weights, rtol=1e-13)
+    with threads(2):
+        assert np.array_equal(tiles.square_times(X, rows, weights), product)
 
 
 @pytest.mark.parametrize("numba", ["0", "1"])

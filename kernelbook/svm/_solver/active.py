@@ -14,6 +14,8 @@ from kernelbook._typing import Array, Indices, Mask
 from kernelbook.kernels._gram import Gram
 from kernelbook.svm._qp import QuadraticProgram
 
+_HIDDEN = np.array([-np.inf, 0.0])
+
 
 class _Dormant(NamedTuple):
     """Points set aside together, and the coefficients that their outputs last saw."""
@@ -49,27 +51,29 @@ class ActiveSet:
         self.z = self.qp.z[self.variables]
         edge = self.z * self.qp.C[self.variables]
         self.lower, self.upper = np.minimum(edge, 0), np.maximum(edge, 0)
+        # Adding these hides the scores of the variables that cannot rise, or cannot fall.
+        self.no_rise, self.no_fall, self.free = _limits(self.u, self.lower, self.upper)
         self.groups: list[Indices | slice] = [slice(None)]
         if self.qp.fixed_sum:
             self.groups = [np.flatnonzero(self.z > 0), np.flatnonzero(self.z < 0)]
 
+    def _assign(self, some: Indices | slice, u: Array) -> None:
+        self.u[some], limits = u, _limits(u, self.lower[some], self.upper[some])
+        self.no_rise[some], self.no_fall[some], self.free[some] = limits
+
     def _save(self) -> Array:
         """Write the active values back, and return every point's coefficient."""
         self._all_u[self.variables], self._all_v[self.variables] = self.u, self.v
-        return self._all_u.reshape(self.qp.copies, -1).sum(axis=0)
+        first, second = self._all_u[: self.qp.n_points], self._all_u[self.qp.n_points :]
+        return first + second if len(second) else first.copy()
 
     def _catch_up(self, points: Indices, change: Array) -> None:
-        columns = np.flatnonzero(change != 0)
-        outputs = self.gram.times(points, columns, change[columns], self.is_rough)
+        outputs = self.gram.outputs(points, change, self.is_rough)
         self._all_v.reshape(self.qp.copies, -1)[:, points] -= outputs
 
     @property
     def has_dormant(self) -> bool:
         return bool(self._dormant)
-
-    @property
-    def free(self) -> Mask:
-        return (self.lower < self.u) & (self.u < self.upper)
 
     @property
     def n_free(self) -> int:
@@ -105,7 +109,8 @@ class ActiveSet:
                 u[roomiest] += surplus
             elif abs(surplus) > 1e-13 * np.abs(u).sum():
                 continue
-            self.u[group], swept = u, True
+            self._assign(group, u)
+            swept = True
         return swept
 
     def state(self) -> tuple[Array, Array]:
@@ -117,7 +122,7 @@ class ActiveSet:
         """Give the `chosen` variables new values, which add `outputs` to their own points'."""
         change, places = u - self.u[chosen], chosen % len(self.points)
         moved = change.nonzero()[0]
-        self.u[chosen] = u
+        self._assign(chosen, u)
         is_other, shift = np.ones(len(self.points), dtype=bool), np.empty(len(self.points))
         is_other[places], shift[places] = False, outputs
         others, columns = is_other.nonzero()[0], self.points[places[moved]]
@@ -167,3 +172,8 @@ class ActiveSet:
         self._all_v[variables] = -self.qp.z[variables] * self.qp.p[variables]
         self._catch_up(points, coefficients)
         self._load(self.points)
+
+
+def _limits(u: Array, lower: Array, upper: Array) -> tuple[Array, Array, Mask]:
+    rises, falls = u < upper, u > lower
+    return _HIDDEN.take(rises), _HIDDEN.take(falls), rises & falls

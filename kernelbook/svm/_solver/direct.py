@@ -25,6 +25,7 @@ _DEAR_SHARE = 0.15  # of a dear matrix, which row by row takes about as long as 
 # Past this many rows of a cheap kernel, working sets win unless a trial of a few rows is enough.
 _CHEAP_ROWS, _TRIAL_ROWS = 3200, 96
 _MOST_TRIED = 30_000
+_GLANCE_ROWS, _MOST_WRONG = 32, 0.15  # a trial ends after these rows if it errs on such a share
 
 
 class Problems(NamedTuple):
@@ -71,6 +72,7 @@ class DirectSolver:
         if len(edges) <= 3 and not gram.is_worth_storing:
             self._fits &= N <= _CHEAP_ROWS * (2 if gram.is_stored else reuse if gram.cost else 0.5)
         self._rows: Rows | None = None
+        self._is_glance = False
         if gram.is_stored or _SMALL_BLOCK * (len(edges) - 1) >= N:
             return
         enough = _DEAR_SHARE if gram.is_wide else 1.0
@@ -78,7 +80,8 @@ class DirectSolver:
             self._rows = rows_on_demand(gram, edges, N, int(enough * N * N))
         elif not self._fits and share * N < _TRIAL_ROWS and N <= _MOST_TRIED:
             height = min(_TRIAL_ROWS + N // 100, settings.most_stored // N)
-            self._rows = rows_on_demand(gram, edges, height, N * N)
+            self._is_glance = not share
+            self._rows = rows_on_demand(gram, edges, height, N * (N if share else _GLANCE_ROWS))
 
     @np.errstate(all="ignore")
     def solve(self, problems: Problems, unit: Unit) -> Solved | None:
@@ -143,6 +146,10 @@ class DirectSolver:
         """Take the steps of each problem that is not done; return whether the rows sufficed."""
         layout, is_split, _, u, lower, upper = problems
         while True:
+            if self._is_glance and self._rows and self._rows.left[1] < 0:
+                self._is_glance = False
+                if _wrong_share(problems, v) < _MOST_WRONG:
+                    self._rows.left[1] = len(self.gram) ** 2
             if self._rows is None or self._rows.left[1] < 0:
                 self._rows = None
                 if not self._fits:
@@ -182,6 +189,12 @@ def solve_directly(
     problems = Problems(layout, qp.fixed_sum, q, u, np.minimum(edge, 0), np.maximum(edge, 0))
     solver = DirectSolver(gram, np.array([0, N, N]), settings, share, reuse=0.6)
     return solver.solve(problems, unit)
+
+
+def _wrong_share(problems: Problems, v: Array) -> float:
+    """Return the share of the first classifier's points that it now gets wrong."""
+    t, u, v = (x[: problems.layout[0, 2]] for x in (problems.q, problems.u, v))
+    return np.count_nonzero(t * (v - v[u != 0].mean()) > 1) / len(t) if u.any() else 0.0
 
 
 def _rooms(u: Array, lower: Array, upper: Array) -> tuple[Array, Array]:

@@ -25,15 +25,9 @@ class Survey(NamedTuple):
         return (self.biases[-1] - self.biases[0]) / 2
 
 
-def _hide(scores: Array, unless: Mask) -> Array:
-    """Return ``np.where(unless, scores, -inf)`` without its branches, which the masks defeat."""
-    return np.minimum(scores, (unless - 0.5) * np.inf)
-
-
 def survey(active: ActiveSet) -> Survey:
     """Measure the violation of the KKT conditions."""
-    rise = _hide(active.v, unless=active.u < active.upper)
-    fall = _hide(-active.v, unless=active.u > active.lower)
+    rise, fall = active.no_rise + active.v, active.no_fall - active.v
     gap, biases = 0.0, []
     for group in active.groups:
         top, bottom = rise[group].max(initial=-np.inf), -fall[group].max(initial=-np.inf)
