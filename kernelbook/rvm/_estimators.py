@@ -9,11 +9,16 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import expit, softmax
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from kernelbook._shared.checks import check_choice, check_count, check_flag, check_number
-from kernelbook._shared.estimator import all_or_nothing, check_weights, in_blocks, weighted_classes
+from kernelbook._shared.estimator import (
+    all_or_nothing,
+    check_labels,
+    check_weights,
+    in_blocks,
+    weighted_classes,
+)
 from kernelbook._shared.memory import get_memory_limit, require_memory
 from kernelbook._typing import Array, Indices, Matrix
 from kernelbook.kernels import Kernel
@@ -115,9 +120,10 @@ class _RelevanceVectorMachine(KernelEstimator):
         self._is_design, precomputed = (
             self._kernel_name == name for name in ("design", "precomputed")
         )
-        copies = 0 if precomputed else 10 if sparse.issparse(X) else 4
+        is_sparse = sparse.issparse(X)
+        copies = 0 if precomputed else 10 if is_sparse else 4
         task = f"A relevance vector machine on {len(t):,} rows"
-        keys = 0 if sparse.issparse(X) or precomputed else _FLOATS_PER_KEY * X.size // len(t)
+        keys = 0 if is_sparse or precomputed else _FLOATS_PER_KEY * X.size // len(t)
         require_memory(copies * X.size + keys + 30 * len(t), task, "Use fewer rows.")
         rows = distinct_rows(X, t, weights, merge=not (precomputed or self._takes_objects))
         if self._is_design:
@@ -148,14 +154,16 @@ class _RelevanceVectorMachine(KernelEstimator):
         centres = np.full(n_columns, -1)
         if not self._is_design:
             centres[constant:] = np.arange(len(rows.centres))
-        sample = Sample(columns, t[rows.index], rows.weights, rows.points, centres, constant, room)
+        design: Design | None = None
         # A classifier's passes need every entry, whatever the rank.
-        if kernel.kind == "rbf" and not sparse.issparse(X) and isinstance(self, RegressorMixin):
+        if kernel.kind == "rbf" and not is_sparse and isinstance(self, RegressorMixin):
             points, places = X[rows.index], rows.places_of_centres
-            if thin := low_rank_design(points, places, kernel.gamma, rows.weights, constant):
-                return rows, thin, sample
-        design = Design(columns, n_columns, rows.weights, room)
-        return rows, design, replace(sample, columns=design.unscaled)
+            design = low_rank_design(points, places, kernel.gamma, rows.weights, constant)
+        if design is None:
+            design = Design(columns, n_columns, rows.weights, room)
+            columns = design.unscaled
+        sample = Sample(columns, t[rows.index], rows.weights, rows.points, centres, constant, room)
+        return rows, design, sample
 
     def _search(self, problem: Problem) -> Run:
         solver, default_tol = _SOLVERS[check_choice("solver", self.solver, tuple(_SOLVERS))]
@@ -174,12 +182,13 @@ class _RelevanceVectorMachine(KernelEstimator):
                 else restrain_classifier(run, sample)
             )
         fit = run.result()
-        alpha, weights = fit.alpha, np.zeros(fit.alpha.shape)
-        weights[np.isfinite(alpha)] = fit.m
-        if not self.fit_intercept:
-            alpha, weights = np.insert(alpha, 0, np.inf, axis=0), np.insert(weights, 0, 0, axis=0)
-        kept = np.unique(np.nonzero(np.isfinite(alpha[1:]))[0])
-        order = np.argsort(centres[kept])
+        # The constant comes first, even if it was not offered.
+        alpha = np.empty((1 + len(centres), *fit.alpha.shape[1:]))
+        alpha[0], alpha[int(not self.fit_intercept) :] = np.inf, fit.alpha
+        weights, is_kept = np.zeros(alpha.shape), alpha < np.inf
+        weights[is_kept] = fit.m
+        kept = is_kept[1:].reshape(len(centres), -1).any(axis=1).nonzero()[0]
+        order = centres[kept].argsort()
         kept = kept[order]
         self.relevance_ = centres[kept]
         self.relevance_vectors_ = self._fitted_kernel.centres(X, self.relevance_)
@@ -302,15 +311,15 @@ class RVR(RegressorMixin, _RelevanceVectorMachine):
         t = t[rows.index]
         self.target_offset_ = _offset(t, rows.weights) if self.fit_intercept else 0.0
         problem = gaussian_problem(design, t, rows.weights, offset=self.target_offset_)
-        fit, order = self._train(
-            problem, replace(sample, t=t - self.target_offset_), points, rows.centres
-        )
+        if self.target_offset_:
+            sample = replace(sample, t=t - self.target_offset_)
+        fit, order = self._train(problem, sample, points, rows.centres)
         self.beta_, self.intercept_alpha_ = float(fit.beta or 0), float(self.intercept_alpha_)
         self.intercept_ = float(self.intercept_) + self.target_offset_
-        root = fit.Sigma_root
-        if np.isinf(self.intercept_alpha_):
-            root = np.insert(root, 0, 0, axis=1)
-        self._sigma_root = root[:, np.r_[0, 1 + order]]
+        root, has_intercept = fit.Sigma_root, int(self.intercept_alpha_ < np.inf)
+        self._sigma_root = np.zeros((len(root), 1 + len(order)))
+        self._sigma_root[:, :has_intercept] = root[:, :has_intercept]
+        self._sigma_root[:, 1:] = root[:, has_intercept + order]
         self.sigma_ = self._sigma_root.T @ self._sigma_root
         return self
 
@@ -346,8 +355,8 @@ def _offset(t: Array, weights: Array) -> float:
     """Return the mean of the targets if it dwarfs their spread, and otherwise zero."""
     peak = float(np.abs(t).max()) or 1.0
     deviations = t / peak - t[0] / peak  # exactly zero for constant targets
-    shift = np.average(deviations, weights=weights)
-    spread = np.sqrt(np.average((deviations - shift) ** 2, weights=weights))
+    shift = weights.dot(deviations) / weights.sum()
+    spread = np.sqrt(weights.dot((deviations - shift) ** 2) / weights.sum())
     is_far = abs(t[0] / peak + shift) > _FAR_FROM_ZERO * spread
     return float(t[0] + shift * peak) if is_far else 0.0
 
@@ -417,7 +426,7 @@ class RVC(ClassifierMixin, _RelevanceVectorMachine):
         self
         """
         points, names = self._check_training(X, y)
-        check_classification_targets(names)
+        check_labels(names)
         weights = check_weights(sample_weight, len(names))
         self.classes_ = weighted_classes(names, weights)
         labels = np.searchsorted(self.classes_, names)

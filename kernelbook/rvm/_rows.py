@@ -36,7 +36,7 @@ def distinct_rows(X: Matrix, t: Array, weights: Array, merge: bool) -> Rows:
     The evidence has many local maxima, and a tie between columns can decide which is reached.
     Sorting settles ties by the data instead of by their order.
     """
-    index = np.flatnonzero(weights)
+    index = weights.nonzero()[0]
     if weights.max() > 1e9:
         raise ValueError(
             "sample_weight counts repeats of a row and can be at most 1e9. Rescale it."
@@ -50,8 +50,11 @@ def distinct_rows(X: Matrix, t: Array, weights: Array, merge: bool) -> Rows:
         return Rows(index, weights[index], index, np.arange(len(index)))
     X = _ranks(X)[:, None] if sparse.issparse(X) else X
     index = index[np.lexsort((t[index], *X[index].T[::-1]))]
-    new_point = np.r_[True, (X[index[1:]] != X[index[:-1]]).any(axis=1)]
-    new_row = new_point | np.r_[True, t[index[1:]] != t[index[:-1]]]
+    X, t, new_point = X[index], t[index], np.ones(len(index), dtype=bool)
+    new_point[1:] = (X[1:] != X[:-1]).any(axis=1)
+    if new_point.all():
+        return Rows(index, weights[index], index, np.arange(len(index)))
+    new_row = new_point | np.append(True, t[1:] != t[:-1])
     counts = np.add.reduceat(weights[index], np.flatnonzero(new_row))
     centres = np.minimum.reduceat(index, np.flatnonzero(new_point))
     return Rows(index[new_row], counts, centres, np.cumsum(new_point[new_row]) - 1)

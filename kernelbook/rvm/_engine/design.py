@@ -1,5 +1,6 @@
 """A design matrix that is read in tiles, so that it need not fit in memory."""
 
+import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -54,7 +55,7 @@ class Design:
         """Return the chosen columns, as an array of shape (len(columns), N)."""
         cached = columns < len(self._cache)
         if cached.all():
-            return self._cache[columns]
+            return self._cache.take(columns, axis=0)
         values = np.empty((len(columns), self.n_rows))
         values[cached] = self._cache[columns[cached]]
         values[~cached] = self._compute(columns[~cached])
@@ -124,13 +125,13 @@ def kernel_columns(
 
             return compiled
         with np.errstate(over="ignore", invalid="ignore"):
-            origin = points.mean(axis=0)
-            left, right = (np.sqrt(2 * kernel.gamma) * (Z - origin) for Z in (X[centres], points))
-            left_half, right_half = (np.square(Z).sum(axis=1) / 2 for Z in (left, right))
-        if right_half.max() < 1e4:  # past this, rounding can make an exponent visibly positive
             # With the norms as two more features, one matrix product gives the exponent.
-            left = np.column_stack([left, -left_half, np.ones(len(left))])
-            right = np.vstack([right.T, np.ones(len(right)), -right_half])
+            extended = np.ones((len(X), X.shape[1] + 2))
+            scaled = math.sqrt(2 * kernel.gamma) * (X - points.sum(axis=0) / len(points))
+            extended[:, :-2], extended[:, -2] = scaled, np.square(scaled).sum(axis=1) / -2
+        left, right = extended[centres], extended[rows].T.copy()
+        if right[-2].min() > -1e4:  # past this, rounding can make an exponent visibly positive
+            right[-1], right[-2] = right[-2], 1
 
             def gaussians(chosen: Indices) -> Array:
                 exponent = left[chosen] @ right

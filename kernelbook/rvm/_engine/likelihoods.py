@@ -16,9 +16,9 @@ from kernelbook._shared.cholesky import cholesky, invert_triangle, solve
 from kernelbook._shared.compiled import run_twin
 from kernelbook._shared.dense import log_determinant
 from kernelbook._typing import Array, Indices, Mask
+from kernelbook.rvm._engine import posterior
 from kernelbook.rvm._formulas.laplace import newton_maximize
 
-_EPSILON = float(np.finfo(float).eps)
 _MOST_COMPILED = 100  # weights, past which LAPACK is quicker
 # A classifier's row costs the square of the number of weights, and this much for its exponentials.
 _SCORE_WORK, _MOST_COMPILED_WORK = 1000, 2**20
@@ -111,13 +111,9 @@ def _assemble(
     root = invert_triangle(L)
     variance, precision = np.square(root).sum(axis=0), np.square(L).sum(axis=1)
     evidence = height + float(np.log(alpha).sum() - log_determinant(L)) / 2
-    rounding = _rounding(float(precision @ variance), height, scores)
+    rounding = posterior.ROUNDING * (float(precision @ variance) + abs(height) + scores.size)
     G_diagonal = np.maximum(precision - alpha, 0)
     return Model(basis, alpha, beta, m, root, variance, G_diagonal, scores, evidence, rounding)
-
-
-def _rounding(condition: float, height: float, scores: Array) -> float:
-    return 8 * _EPSILON * (condition + abs(height) + scores.size)
 
 
 class Gaussian(Likelihood):
@@ -150,21 +146,41 @@ class Gaussian(Likelihood):
 
     def solve(self, basis: Basis, alpha: Array, beta: float, start: Array) -> Model:
         assert basis.projection is not None
-        ceiling = self.count * math.log(beta / (2 * math.pi))
         if len(alpha) <= _MOST_COMPILED:
-            data = (basis.gram, basis.projection, basis.values, self.t, self.weights)
-            result = run_twin(__name__, "posterior", *data, alpha, beta)
-            if result and math.isfinite(result[0]):  # otherwise LAPACK says what is wrong
-                log_shrinkage, misfit, condition, m, root, variance, G_diagonal, scores = result
-                height = (ceiling - misfit) / 2
-                evidence = height + log_shrinkage / 2, _rounding(condition, height, scores)
-                return Model(basis, alpha, beta, m, root, variance, G_diagonal, scores, *evidence)
+            space, summary = (
+                posterior.new_space(len(alpha), len(self.t)),
+                np.empty(posterior.SUMMARY),
+            )
+            arguments = (self.data(basis), space, alpha, beta, summary)
+            # If the factor does not exist, LAPACK says what is wrong.
+            if run_twin(posterior.__name__, "posterior", *arguments):
+                return self.unpack(basis, alpha, space, summary)
+        ceiling = self.count * math.log(beta / (2 * math.pi))
         L = cholesky(self.gram(basis, self.t, beta) + np.diag(alpha))
         m = solve(L, beta * basis.projection)
         scores = m @ basis.values
         misfit = beta * self.weights @ (self.t - scores) ** 2 + alpha @ m**2
         height = float(ceiling - misfit) / 2
         return _assemble(basis, alpha, beta, m, L, scores[None], height)
+
+    def data(self, basis: Basis) -> posterior.Data:
+        """Return what compiled code needs to solve for any part of `basis`."""
+        assert basis.gram is not None and basis.projection is not None
+        return basis.gram, basis.projection, basis.values, self.t, self.weights, self.count
+
+    @staticmethod
+    def unpack(basis: Basis, alpha: Array, space: posterior.Space, summary: Array) -> Model:
+        """Return the model that compiled code has left in `space`."""
+        assert basis.gram is not None
+        (_, work, vectors, scores), size = space, len(alpha)
+        evidence, _, beta, rounding = summary[:4].tolist()
+        m, variance, root = (
+            vectors[0, :size],
+            vectors[1, :size],
+            work[:size, size + 1 : 2 * size + 1],
+        )
+        arrays = m, root.copy(), variance, beta * basis.gram.diagonal(), scores[None]
+        return Model(basis, alpha, beta, *arrays, evidence, rounding)
 
     def noise_move(self, model: Model) -> tuple[float, float]:
         if not self.fit_noise:

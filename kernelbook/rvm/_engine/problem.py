@@ -1,5 +1,6 @@
 """A trainer's arguments, checked and put in standard units."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -35,7 +36,7 @@ class Problem:
     @property
     def weight_units(self) -> Array:
         """What turns each weight into the caller's units."""
-        return (self.target_scale or 1) / np.repeat(self.design.norms, self.likelihood.n_outputs)
+        return (self.target_scale or 1) / self.design.norms.repeat(self.likelihood.n_outputs)
 
     def values(self, index: Indices) -> Array:
         """Return the basis functions of the weights `index`, if memory allows work on them."""
@@ -67,10 +68,10 @@ def gaussian_problem(
         raise ValueError(
             f"The targets are of size {peak:.0e}, so their precision overflows. Rescale them."
         )
-    t = t - offset
-    scale = peak * (float(np.sqrt(np.average((t / peak) ** 2, weights=weights))) or 1.0)
+    t, shares = t - offset, weights / weights.sum()
+    scale = peak * (math.sqrt(shares.dot(np.square(t / peak))) or 1.0)
     t = t / scale
-    variance = float(np.average((t - np.average(t, weights=weights)) ** 2, weights=weights))
+    variance = float(shares.dot(np.square(t - shares.dot(t))))
     variance = max(variance, 1e-6)  # constant targets have only their size to go by
     rotated = design.rotate(t) if isinstance(design, LowRankDesign) else None
     likelihood = Gaussian(t, weights, 1 / (_NOISE_FLOOR * variance), fit_noise, rotated)

@@ -1,7 +1,7 @@
 """One training run: its current model, the record of its steps, and its result."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -16,7 +16,8 @@ from kernelbook.rvm._engine.problem import Problem
 from kernelbook.rvm._formulas.factors import SMALLEST_PRIOR_SHARE
 
 # A model whose log evidence is less certain than this is not accepted.
-_LARGEST_ROUNDING = 0.05
+LARGEST_ROUNDING = 0.05
+RESOLUTION = 4  # the smallest gain that counts, in rounding errors
 # Nats. Chance alone offers nearly this much to a column that is too close to the model to be added.
 _TOLERATED_UNRESOLVED = 1.0
 
@@ -105,11 +106,15 @@ class Run:
     @property
     def resolution(self) -> float:
         """The smallest gain that rounding could not explain."""
-        return 4 * self.model.rounding
+        return RESOLUTION * self.model.rounding
 
     @property
     def exhausted(self) -> bool:
-        return len(self._steps) > self._max_iter
+        return self.steps_left <= 0
+
+    @property
+    def steps_left(self) -> int:
+        return self._max_iter + 1 - len(self._steps)
 
     @property
     def alpha(self) -> Array:
@@ -118,11 +123,12 @@ class Run:
         alpha[self.model.basis.index] = self.model.alpha
         return alpha
 
-    def record(self, model: Model) -> None:
-        """Make `model` the current one."""
+    def record(self, model: Model, passed: Iterable[Sequence[float]] = ()) -> None:
+        """Make `model` the current one. `passed` has the log evidence, size and β on the way."""
         self.model = model
         shift = self.problem.likelihood.count * math.log(self.problem.target_scale or 1)
-        self._steps.append((model.log_evidence - shift, len(model.alpha), model.beta))
+        for evidence, size, beta in (*passed, (model.log_evidence, len(model.alpha), model.beta)):
+            self._steps.append((evidence - shift, int(size), beta))
         if self._alphas is not None:
             self._alphas.append(self.alpha)
         if self.progress.is_due or len(self._steps) == 1:
@@ -151,7 +157,7 @@ class Run:
             return False
         lowest = self.model.log_evidence - self.model.rounding - slack
         if model.log_evidence < lowest or model.rounding > max(
-            _LARGEST_ROUNDING, self.model.rounding
+            LARGEST_ROUNDING, self.model.rounding
         ):
             return False
         self.record(model)

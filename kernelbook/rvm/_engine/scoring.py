@@ -12,10 +12,13 @@ _ROUNDING_SHARE = 1e-26  # of a column's squared norm, about what rounding its e
 class RegressionScorer:
     """Remembers the product of each column in the model with all others, which β only scales."""
 
-    def __init__(self, problem: Problem, likelihood: Gaussian) -> None:
+    def __init__(self, problem: Problem, likelihood: Gaussian, whole: Basis | None) -> None:
         self._problem, self._likelihood = problem, likelihood
-        self._projection = self._products(likelihood.t[None])[0]
-        self._known, self._overlap = np.empty(0, np.intp), np.empty((0, problem.n_weights))
+        if whole and whole.gram is not None and whole.projection is not None:
+            self._projection, self._known, self._overlap = whole.projection, whole.index, whole.gram
+        else:
+            self._projection = self._products(likelihood.t[None])[0]
+            self._known, self._overlap = np.empty(0, np.intp), np.empty((0, problem.n_weights))
 
     def _products(self, rows: Array) -> Array:
         return self._problem.design.multiply(rows * self._likelihood.weights)
@@ -28,13 +31,14 @@ class RegressionScorer:
     def factors(self, model: Model) -> tuple[Array, Array, Array]:
         """Return S, Q and the diagonal of G."""
         index, beta = model.basis.index, model.beta
-        overlap, new = (
-            np.empty((len(index), len(self._projection))),
-            ~self._among(index, self._known),
-        )
-        overlap[~new] = self._overlap[self._among(self._known, index)]
-        if new.any():
-            overlap[new] = self._products(model.basis.values[new])
+        if len(self._known) == self._problem.n_weights:
+            overlap = self._overlap.take(index, axis=0)
+        else:
+            overlap = np.empty((len(index), len(self._projection)))
+            new = ~self._among(index, self._known)
+            overlap[~new] = self._overlap[self._among(self._known, index)]
+            if new.any():
+                overlap[new] = self._products(model.basis.values[new])
         self._known, self._overlap = index, overlap
         whitened = model.root @ overlap
         S = beta - beta**2 * np.einsum("ki,ki->i", whitened, whitened)
@@ -76,10 +80,10 @@ class ClassifierScorer:
         return S.T.ravel(), Q.T.ravel(), G_diagonal.T.ravel()
 
 
-def scorer(problem: Problem) -> RegressionScorer | ClassifierScorer:
-    """Return the scorer that suits the likelihood."""
+def scorer(problem: Problem, whole: Basis | None = None) -> RegressionScorer | ClassifierScorer:
+    """Return the scorer that suits the likelihood. `whole` is the basis of every weight."""
     if isinstance(problem.likelihood, Gaussian):
-        return RegressionScorer(problem, problem.likelihood)
+        return RegressionScorer(problem, problem.likelihood, whole)
     assert isinstance(problem.likelihood, Categorical)
     return ClassifierScorer(problem, problem.likelihood)
 

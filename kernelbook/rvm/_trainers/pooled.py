@@ -22,6 +22,7 @@ from kernelbook.rvm._formulas.factors import SMALLEST_NEW_SHARE, best_moves
 # A pool takes so many outsiders for each weight in the model, and at least _CANDIDATES.
 _CANDIDATES_PER_WEIGHT = 1.5
 _CANDIDATES = 64
+_LARGEST_WHOLE_POOL = 257  # columns of a small regression, which are then all in one pool
 # A round ends at this share of the gain that it began with, or of 1 if that is less: fine work is
 # wasted while much better columns may be waiting outside the pool.
 _ROUND_SHARE = 0.03
@@ -118,10 +119,18 @@ def train_classifier_pooled(
 
 def run_pooled(problem: Problem, tol: float, max_iter: int, verbose: bool) -> Run:
     """Run rounds until no single step gains more than `tol`."""
-    run, score = Run(problem, np.inf, tol, max_iter, verbose=verbose), scorer(problem)
+    run, whole = Run(problem, np.inf, tol, max_iter, verbose=verbose), None
     moved, polished, from_nothing = True, False, problem.alpha is None
+    is_regression = problem.target_scale is not None
+    if is_regression and problem.likelihood.is_small and problem.n_weights <= _LARGEST_WHOLE_POOL:
+        whole = problem.basis(np.arange(problem.n_weights))
+        if from_nothing:
+            run = _first_round(run, whole, tol, max_iter)
+        improve(run, whole, _POLISH * run.tol)
+        polished, from_nothing = True, False
+    score = scorer(problem, whole)
     # Few rows seldom support a large group.
-    is_large_regression = problem.target_scale is not None and not problem.likelihood.is_small
+    is_large_regression = is_regression and not problem.likelihood.is_small
     tries_groups, n_rows = from_nothing and is_large_regression, problem.design.n_rows
     group_size = min(n_rows // _ROWS_PER_OUTSIDER, _LARGEST_GROUP, _GROUP_FLOATS // n_rows)
     while True:
@@ -144,11 +153,19 @@ def run_pooled(problem: Problem, tol: float, max_iter: int, verbose: bool) -> Ru
             polished = from_nothing = False
             continue
         moved, polished = improve(run, pool, pool_tol), settled
-        if from_nothing and len(run.model.m) < _RIVAL_SIZE:
-            rival = _rival(problem, ranking, pool_tol, tol, max_iter)
-            if rival and rival.model.log_evidence > run.model.log_evidence + _RIVAL_LEAD:
-                run, moved, polished, rival.progress = rival, True, False, run.progress
+        if from_nothing and (better := _better_start(run, ranking, pool_tol, tol, max_iter)) != run:
+            run, moved, polished = better, True, False
         from_nothing = False
+
+
+def _first_round(run: Run, whole: Basis, tol: float, max_iter: int) -> Run:
+    """Take a regression's first round, for which the scores are just the projections."""
+    assert whole.projection is not None
+    merit, pool_tol = run.model.beta * whole.projection**2, max(_ROUND_SHARE, run.tol)
+    ranking, in_pool = (-merit).argsort(kind="stable"), np.zeros(len(merit), dtype=bool)
+    in_pool[_candidates(ranking, np.count_nonzero(merit > 1), 0)] = True
+    improve(run, whole.select(in_pool), pool_tol)
+    return _better_start(run, ranking, pool_tol, tol, max_iter)
 
 
 def _rank_outsiders(
@@ -171,26 +188,28 @@ def _candidates(ranking: Indices, n_useful: int, model_size: int, fewest: int = 
 def _spread(ranking: Indices, count: int) -> Indices:
     if len(ranking) <= count:
         return ranking
-    return ranking[np.linspace(0, len(ranking) - 1, count).astype(np.intp)]
+    return ranking[np.arange(count) * (len(ranking) - 1) // (count - 1)]
 
 
-def _rival(
-    problem: Problem, ranking: Indices, pool_tol: float, tol: float, max_iter: int
-) -> Run | None:
-    """Return the first round of a run that starts with several columns under a weak prior.
+def _better_start(run: Run, ranking: Indices, pool_tol: float, tol: float, max_iter: int) -> Run:
+    """Return `run`, or a better first round that starts with several columns under a weak prior.
 
     The columns of a wide kernel are nearly parallel. They help only through their differences,
     which a model that grows one column at a time may never discover.
     """
+    if len(run.model.m) >= _RIVAL_SIZE:
+        return run
+    problem = run.problem
     alpha = np.full(problem.n_weights, np.inf)
     alpha[_spread(ranking, _RIVAL_SIZE)] = _RIVAL_PRIOR_SHARE * problem.beta
     try:
         rival = Run(replace(problem, alpha=alpha), np.inf, tol, max_iter)
     except SingularError:
-        return None
+        return run
     rival.update_noise(pool_tol)  # judge the columns against the noise that they leave
     improve(rival, rival.model.basis, pool_tol)
-    return rival
+    rival.progress = run.progress
+    return rival if rival.model.log_evidence > run.model.log_evidence + _RIVAL_LEAD else run
 
 
 def _add_group(run: Run, pool: Basis, tol: float, max_iter: int) -> bool:
