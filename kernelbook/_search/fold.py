@@ -18,8 +18,9 @@ from sklearn.utils.metaestimators import _safe_split
 from sklearn.utils.validation import _check_method_params, _num_samples
 
 from kernelbook._search.plan import Candidate, Stage, last_step
+from kernelbook._shared.memory import spare_floats
 from kernelbook._shared.messages import Progress
-from kernelbook._typing import Indices, Matrix
+from kernelbook._typing import Array, Indices, Matrix
 from kernelbook.kernels._memo import Distances, Memo
 from kernelbook.ridge import KernelRidge
 from kernelbook.svm import SVC, SVR, NuSVC, NuSVR
@@ -105,6 +106,7 @@ class _Fold:
     def outcomes(self) -> Iterator[tuple[Candidate, Outcome]]:
         for chain in self.stage.chains:
             self._memo: Memo | None = None
+            self._held_out: Array | None = None
             self._n_fits = len(chain)
             # `clone` and `set_params` take as long as a small fit, so a chain calls them once.
             blank = clone(last_step(self.estimator)).set_params(**clone(chain[0].own, safe=False))
@@ -162,8 +164,25 @@ class _Fold:
         name, quick = _USUAL_SCORES.get(type(model), (None, None))
         if quick and self.job.scoring in (None, name) and np.ndim(y) == 1:
             with suppress(Exception):  # as above
-                return quick(model.predict(X), np.asarray(y), **self.score_params[part])
+                return quick(
+                    self._predict(model, X, part), np.asarray(y), **self.score_params[part]
+                )
         return _score(model, X, y, self.job.scorer, self.score_params[part], self.job.error_score)
+
+    def _predict(self, machine: Any, X: Matrix, part: str) -> Any:
+        """Predict, from one block of Gaussian kernel values for the whole chain if that pays."""
+        kernel, memo = machine._fitted_kernel, self._memo
+        size = len(self.train) * len(self.rows[part]) * (8 + len(getattr(machine, "classes_", ())))
+        is_worth = self._n_fits > 2 and memo and memo.holds_values and size < spare_floats()
+        if not (part == "test" and kernel.kind == "rbf" and is_worth):
+            return machine.predict(X)
+        if self._held_out is None:
+            self._held_out = kernel._values(*map(machine._check_new_rows, (self._training[0], X)))
+        machine._held_out = self._held_out
+        try:
+            return machine.predict(X)
+        finally:
+            del machine._held_out
 
 
 def _is_named(scoring: Any) -> bool:

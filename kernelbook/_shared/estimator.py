@@ -32,6 +32,12 @@ def _defaults(build: Any) -> dict[str, Any]:
 class Estimator(BaseEstimator):
     """The base of every estimator."""
 
+    @classmethod
+    @functools.cache
+    def _get_param_names(cls) -> list[str]:
+        """Remember the signature, which `clone` would read three times over for each small fit."""
+        return list(super()._get_param_names())
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Give an older pickle the default of each parameter that its class has gained."""
         super().__setstate__(_defaults(cast(Any, type(self))) | state)

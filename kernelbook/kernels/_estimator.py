@@ -30,6 +30,7 @@ class KernelEstimator(Estimator):
     n_features_in_: int
     _design_advice = ""
     _memo: Memo | None = None  # a search lends one for the length of a fit
+    _held_out: Array | None = None  # and, for a prediction, the kernel of (training, new) rows
     _takes_objects = False  # whether the fitted points are not rows of numbers
 
     @property

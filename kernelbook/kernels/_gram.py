@@ -68,6 +68,17 @@ def square_matrix(kernel: Kernel, X: Matrix) -> Array:
     return K
 
 
+def take_square(X: Array, rows: Indices, out: Array) -> None:
+    """Store ``X[rows][:, rows]`` in `out`, through strips that stay in cache."""
+    height = 2**14 // X.shape[1]
+    if height < 16:  # a call for each row then costs less than copying it whole
+        for row, target in zip(rows.tolist(), out, strict=True):
+            X[row].take(rows, out=target, mode="clip")
+        return
+    for top in range(0, len(rows), height):
+        X[rows[top : top + height]].take(rows, axis=1, out=out[top : top + height], mode="clip")
+
+
 class Gram:
     """The kernel among the given `rows` of `X`, which become points 0, 1, ... in that order.
 
@@ -221,8 +232,7 @@ class Gram:
         if self._tiles is not None:
             self._tiles.gram(self.X, rows, K)
         else:
-            for row, target in zip(rows.tolist(), K, strict=True):
-                self.X[row].take(rows, out=target, mode="clip")
+            take_square(self.X, rows, K)
         return K
 
     def scratch(self, height: int, width: int) -> Array:
@@ -246,7 +256,7 @@ class Gram:
     @property
     def is_worth_storing(self) -> bool:
         """Whether products with a large matrix take far longer if it is not stored."""
-        return self.cost > _WIDE + 16
+        return self.cost > (5 * _WIDE if self._tiles and self.kernel.kind == "rbf" else _WIDE) + 16
 
     def source(self) -> Source | None:
         """Return that from which compiled loops compute single rows, or None if they cannot."""

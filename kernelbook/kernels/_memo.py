@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_array
 
 from kernelbook._shared.memory import spare_floats
 from kernelbook._typing import Array, Indices, Matrix
-from kernelbook.kernels._gram import Gram
+from kernelbook.kernels._gram import Gram, take_square
 from kernelbook.kernels._kernel import Kernel
 from kernelbook.kernels._tiles import LARGEST_EXPONENT
 
@@ -44,9 +44,7 @@ class Distances:
         squares, norms = self._table
         if not gamma * norms[rows].max() <= LARGEST_EXPONENT:
             return None
-        K = np.empty((len(rows), len(rows)))
-        for row, target in zip(rows.tolist(), K, strict=True):
-            squares[row].take(rows, out=target, mode="clip")
+        take_square(squares, rows, K := np.empty((len(rows), len(rows))))
         K *= -gamma
         return np.exp(K, out=K)
 

@@ -152,6 +152,8 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
         -------
         ndarray of shape (M,) or (M, n_targets)
         """
+        if self._held_out is not None:
+            return np.asarray(check_finite(self._held_out.T @ self.dual_coef_ + self.intercept_))
         return self._evaluate(self._check_new_rows(X))
 
     @np.errstate(under="ignore")

@@ -200,6 +200,12 @@ class DualSVM(KernelEstimator):
 
     def _from_scores(self, X: Matrix, conclude: Callable[[Array], Any]) -> Any:
         """Return `conclude` of the machines' outputs, of shape (n_rows, n_machines), in blocks."""
+        if (K := self._held_out) is not None and len(self.intercept_) == 1:
+            coefficients = np.bincount(self.support_, self.dual_coef_[0], len(K))
+            return conclude((coefficients @ K + self.intercept_)[:, None])
+        if K is not None:
+            sums = self._combine(lambda rows, factors: K[self.support_[rows]].T @ factors)
+            return conclude(sums + self.intercept_)
         X, kernel, centres = self._check_new_rows(X), self._fitted_kernel, self._centres
 
         def block(points: Matrix) -> Any:

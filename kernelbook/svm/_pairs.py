@@ -34,7 +34,7 @@ from kernelbook.svm._batch import FOLDS, Batch, Task
 from kernelbook.svm._probability import couple
 from kernelbook.svm._solved import Machines
 from kernelbook.svm._solver.direct import Problems
-from kernelbook.svm._solver.pairs import Pairs
+from kernelbook.svm._solver.pairs import Pairs, pair_indices
 from kernelbook.svm._solver.stopping import Unit
 
 _BLOCK_ROWS, _BAND_CLASSES = 2000, 48
@@ -167,7 +167,7 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
         support = used[np.argsort(labels[used], kind="stable")]
         column = np.empty(len(labels), dtype=np.intp)
         column[support] = np.arange(len(support))
-        first, second = (side[machines.owners] for side in _pair_indices(len(self.classes_)))
+        first, second = (side[machines.owners] for side in pair_indices(len(self.classes_)))
         self.dual_coef_ = np.zeros((len(self.classes_) - 1, len(support)))
         against = np.where(labels[rows] == first, second - 1, first)
         self.dual_coef_[against, column[rows]] = machines.coefficients
@@ -216,13 +216,13 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
         if n_classes <= _FEW_CLASSES:
             return outcomes @ _sides(n_classes)
         table = np.zeros((n_classes, n_classes, len(outcomes)), outcomes.dtype)
-        table[_pair_indices(n_classes)] = outcomes.T
+        table[pair_indices(n_classes)] = outcomes.T
         return (table.sum(axis=1) - table.sum(axis=0)).T
 
     def _votes(self, scores: Array) -> Array:
         n_classes = len(self.classes_)
         if len(scores) == 1 and n_classes > _FEW_CLASSES:
-            winners = np.where(scores[0] > 0, *_pair_indices(n_classes))
+            winners = np.where(scores[0] > 0, *pair_indices(n_classes))
             return np.bincount(winners, minlength=n_classes)[None].astype(float)
         return self._tally(scores > 0) + np.arange(n_classes)
 
@@ -333,7 +333,7 @@ def _batches(sizes: list[int], block_rows: int) -> list[Indices]:
             bands, filled = [*bands, []], 0
         bands[-1].append(label)
         filled += size
-    batches = [band[0] + np.transpose(_pair_indices(len(band))) for band in bands]
+    batches = [band[0] + np.transpose(pair_indices(len(band))) for band in bands]
     for left, right in combinations(bands, 2):
         pairs = np.transpose([np.repeat(left, len(right)), right * len(left)])
         fit_together = sum(sizes[k] for k in left + right) <= 2 * most_rows
@@ -341,21 +341,16 @@ def _batches(sizes: list[int], block_rows: int) -> list[Indices]:
     return [batch for batch in batches if len(batch)]
 
 
-@lru_cache(maxsize=8)
-def _pair_indices(n_classes: int) -> Any:
-    return np.triu_indices(n_classes, 1)
-
-
 @lru_cache(maxsize=4)
 def _sides(n_classes: int) -> Array:
     """Return a row for each pair, with 1 at its first class and -1 at its second."""
-    first, second = _pair_indices(n_classes)
+    first, second = pair_indices(n_classes)
     return np.eye(n_classes)[first] - np.eye(n_classes)[second]
 
 
 @lru_cache(maxsize=4)
 def _halves(n_classes: int) -> tuple[Indices, Indices]:
-    first, second = _pair_indices(n_classes)
+    first, second = pair_indices(n_classes)
     return first * (n_classes - 1) + second - 1, second * (n_classes - 1) + first
 
 

@@ -8,6 +8,7 @@ from kernelbook._shared.messages import warn_unconverged
 from kernelbook._shared.newton import damped_newton
 from kernelbook._shared.threads import dot
 from kernelbook._typing import Array, Indices, Mask
+from kernelbook.svm._solver.pairs import pair_indices
 
 _LEAST_PAIRWISE = 1e-7  # as in LIBSVM: no pair alone may rule a class out
 _LEAST_RISE = 0.01  # in log-odds, over the scores' range: enough to keep their order
@@ -130,12 +131,12 @@ def couple(first_wins: Array, n_classes: int) -> Array:
     the two. Consistent ones have ``r_kj p_j = r_jk p_k``, and the sum of squared differences is
     minimized subject to ``sum(p) = 1``.
     """
-    first, second = np.triu_indices(n_classes, 1)
+    first, second = pair_indices(n_classes)
     r = np.zeros((len(first_wins), n_classes, n_classes))
     r[:, first, second] = clipped = np.clip(first_wins, _LEAST_PAIRWISE, 1 - _LEAST_PAIRWISE)
     r[:, second, first] = 1 - clipped
     # The sum is p'Qp. Adding one to every entry of Q makes it invertible and moves no minimum.
-    system = 1 - r * r.transpose(0, 2, 1)
-    system[:, range(n_classes), range(n_classes)] += np.einsum("njk,njk->nk", r, r)
+    system = np.subtract(1, r * r.transpose(0, 2, 1), order="C")
+    system.reshape(len(r), n_classes**2)[:, :: n_classes + 1] += np.einsum("njk,njk->nk", r, r)
     p = np.maximum(np.linalg.solve(system, np.ones((len(r), n_classes, 1)))[..., 0], 1e-15)
     return p / p.sum(axis=1, keepdims=True)

@@ -46,6 +46,8 @@ class Machines(NamedTuple):
     @classmethod
     def joined(cls, parts: Sequence[Self], places: Indices) -> Self:
         """Put the parts' machines, taken in turn, at these `places`."""
+        if len(parts) == 1:  # whose machines are in order already
+            return parts[0]
         owners, support, coefficients, *rest = map(np.concatenate, zip(*parts, strict=True))
         firsts = np.cumsum([0] + [len(part.biases) for part in parts[:-1]])
         owners += firsts.repeat([len(part.owners) for part in parts])

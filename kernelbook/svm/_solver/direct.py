@@ -24,6 +24,7 @@ _SMALL_BLOCK = 48  # points, whose rows are not worth computing one by one
 _DEAR_SHARE = 0.15  # of a dear matrix, which row by row takes about as long as all of it at once
 # Past this many rows of a cheap kernel, working sets win unless a trial of a few rows is enough.
 _CHEAP_ROWS, _TRIAL_ROWS = 3200, 96
+_TRIAL_ENTRIES = 10**6  # which allow a longer trial on few points
 _MOST_TRIED = 30_000
 _GLANCE_ROWS, _MOST_WRONG = 32, 0.15  # a trial ends after these rows if it errs on such a share
 
@@ -70,7 +71,9 @@ class DirectSolver:
         self.largest = float(gram.diagonal.max()) or 1.0
         self._fits = N * N <= settings.most_stored or gram.is_stored
         if len(edges) <= 3 and not gram.is_worth_storing:
-            self._fits &= N <= _CHEAP_ROWS * (2 if gram.is_stored else reuse if gram.cost else 0.5)
+            # Working sets take a Gaussian kernel in single precision, so they win sooner.
+            worth = 0.625 if gram.kernel.kind == "rbf" and reuse == 1 else reuse
+            self._fits &= N <= _CHEAP_ROWS * (2 if gram.is_stored else worth if gram.cost else 0.5)
         self._rows: Rows | None = None
         self._is_glance = False
         if gram.is_stored or _SMALL_BLOCK * (len(edges) - 1) >= N:
@@ -79,7 +82,9 @@ class DirectSolver:
         if self._fits and (share < min(enough, 0.6) or issparse(gram.X)):
             self._rows = rows_on_demand(gram, edges, N, int(enough * N * N))
         elif not self._fits and share * N < _TRIAL_ROWS and N <= _MOST_TRIED:
-            height = min(_TRIAL_ROWS + N // 100, settings.most_stored // N)
+            height = min(
+                max(_TRIAL_ROWS + N // 100, _TRIAL_ENTRIES // N), settings.most_stored // N
+            )
             self._is_glance = not share
             self._rows = rows_on_demand(gram, edges, height, N * (N if share else _GLANCE_ROWS))
 

@@ -35,7 +35,7 @@ _WAKE_RATIO = 4  # wake the dormant points after this many times the work that w
 _STALLED_ROUNDS, _STIFF_STEPS = 30, 6
 # Gaps, in units of the scores, at which a sample is solved well enough to grow, and to trust.
 _GROWING_GAP, _TRUSTED_GAP = 2.5, 0.05
-_FEWEST_ROUGH = 3000  # points, on which single precision repays computing scores again
+_FEWEST_ROUGH = 2000  # points, on which single precision repays computing scores again
 _SAFETY = 100  # a rough score is trusted if it is this many times its error from mattering
 
 

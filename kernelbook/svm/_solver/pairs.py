@@ -1,10 +1,19 @@
 """The duals of many pairs of classes, laid end to end for `DirectSolver`."""
 
+from functools import lru_cache
+from typing import Any
+
 import numpy as np
 
 from kernelbook._typing import Array, Indices, Mask
 from kernelbook.svm._solver.direct import Problems
 from kernelbook.svm._solver.warm import rescaled, with_sum
+
+
+@lru_cache(maxsize=8)
+def pair_indices(n_classes: int) -> Any:
+    """Return the first and the second class of every pair."""
+    return np.triu_indices(n_classes, 1)
 
 
 class Pairs:
