@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy import sparse
 
+from kernelbook._shared.compiled import run_twin
 from kernelbook._typing import Array, Indices, Matrix
 from kernelbook.kernels import Kernel
 from kernelbook.kernels._sparse import on_columns, quickest_form
 from kernelbook.kernels._tiles import FEW_FEATURES, prepare
 
 _MOST_IN_NUMPY = 1000  # rows, whose kernel does not repay compiling
+_FEW_FACTORS = 40  # rows, past which BLAS multiplies the design faster than compiled code
 
 
 class Design:
@@ -70,7 +72,9 @@ class Design:
     def multiply(self, rows: Array) -> Array:
         """Return the inner product of each of `rows` with every column."""
         products = np.empty((len(rows), self.n_columns))
-        products[:, : len(self._cache)] = rows @ self._cache.T
+        is_thin = 1 < len(rows) <= _FEW_FACTORS and self.n_floats > _MOST_IN_NUMPY**2
+        if not (is_thin and run_twin(__name__, "multiply", rows, self._cache, products)):
+            np.matmul(rows, self._cache.T, out=products[:, : len(self._cache)])
         for span in self._spans:
             if span.stop > len(self._cache):
                 products[:, span] = rows @ self._compute(np.arange(span.start, span.stop)).T

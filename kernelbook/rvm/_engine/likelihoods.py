@@ -53,7 +53,7 @@ class Model:
     alpha: Array
     beta: float  # 1 for a classifier
     m: Array
-    root: Array  # Sigma = root.T @ root
+    root: Array  # lower triangular, with Sigma = root.T @ root
     variance: Array  # the diagonal of Sigma
     G_diagonal: Array  # the data's part of the diagonal of the posterior precision
     scores: Array  # of shape (K, N)

@@ -1,6 +1,7 @@
 """The factors S and Q of every weight, from one pass over the design matrix."""
 
 import numpy as np
+from scipy.linalg import blas
 
 from kernelbook._typing import Array, Indices, Mask
 from kernelbook.rvm._engine.likelihoods import Basis, Categorical, Gaussian, Model
@@ -31,16 +32,15 @@ class RegressionScorer:
     def factors(self, model: Model) -> tuple[Array, Array, Array]:
         """Return S, Q and the diagonal of G."""
         index, beta = model.basis.index, model.beta
-        if len(self._known) == self._problem.n_weights:
-            overlap = self._overlap.take(index, axis=0)
-        else:
+        new = ~self._among(index, self._known)
+        if new.all():
             overlap = np.empty((len(index), len(self._projection)))
-            new = ~self._among(index, self._known)
-            overlap[~new] = self._overlap[self._among(self._known, index)]
-            if new.any():
-                overlap[new] = self._products(model.basis.values[new])
+        else:
+            overlap = self._overlap.take(self._known.searchsorted(index), axis=0, mode="clip")
+        if new.any():
+            overlap[new] = self._products(model.basis.values[new])
         self._known, self._overlap = index, overlap
-        whitened = model.root @ overlap
+        whitened = blas.dtrmm(1.0, model.root.T, overlap.T, side=1).T if len(index) else overlap
         S = beta - beta**2 * np.einsum("ki,ki->i", whitened, whitened)
         return S, beta * (self._projection - model.m @ overlap), np.full(len(S), beta)
 
