@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from kernelbook.verify._prover.axioms import stated
-from kernelbook.verify._prover.explicit import spell_out
+from kernelbook.verify._prover.explicit import is_always_defined, spell_out
 from kernelbook.verify._prover.instances import applied
 from kernelbook.verify._prover.lower import lower
 from kernelbook.verify._prover.matrices.letters import Form
@@ -40,15 +40,6 @@ def require_no_new_assumption(hints: Iterable[Node], stated: Iterable[Node]) -> 
                 f"The index {unit.data.name} is in a step, an anchor or a guess, but not in the "
                 "claim. Declare it by itself, or state the claim with it."
             )
-
-
-def is_always_defined(statement: Node) -> bool:
-    return not any(
-        part.op in ("log", "sqrt", "inv", "draws", "provided", "mpow")
-        or (part.op == "div" and not (part.args[1].op == "number" and part.args[1].data))
-        or (part.op == "pow" and part.args[1].data < 0)
-        for part in tree.walk(statement)
-    )
 
 
 class Proof:

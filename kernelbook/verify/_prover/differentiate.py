@@ -52,9 +52,14 @@ def _of_unknown(root: Node, k: int, du: Node) -> Node:
     return node("opaque", *root.args, du, shape=root.shape, data=data)
 
 
+def _is_defined(formula: Node) -> Node:
+    return tree.relation("==", formula, formula)
+
+
 def _always_symmetric(matrix: Node, symbol: Node) -> Node:
     """That it is symmetric at a value of the symbol of which no hypothesis speaks."""
-    label = symbol.data._replace(family=("nearby", *symbol.data.family))
+    traits = symbol.data.traits - {"sign", "integer"}  # which no nearby value has
+    label = symbol.data._replace(family=("nearby", *symbol.data.family), traits=traits)
     moved = substitute(matrix, {symbol: node("symbol", shape=symbol.shape, data=label)})
     return tree.relation("==", moved, tree.transpose(moved))
 
@@ -88,11 +93,13 @@ def differential(root: Node, symbol: Node, direction: Node) -> Node | None:
             case "provided", (value, condition):
                 if symbol not in tree.walk(condition):
                     return (change := d(value)) and current.with_args((change, condition))
-                if condition.op != "pd":
+                matrix, change = condition.args[0], d(value) or tree.zeros(value.shape)
+                if condition.op != "pd" and condition is not _is_defined(matrix):
                     raise Undecided("There is no rule for the derivative of a limit.")
-                # Definiteness holds nearby too, if symmetry does.
-                change = current.with_args((d(value) or tree.zeros(value.shape), condition))
-                return current.with_args((change, _always_symmetric(condition.args[0], symbol)))
+                # Definiteness holds nearby too, if the matrix has a derivative and stays symmetric.
+                needs = [condition, _is_defined(d(matrix) or matrix)]
+                needs += [_always_symmetric(matrix, symbol)] if condition.op == "pd" else []
+                return tree.fold(lambda *pair: current.with_args(pair), [change, *needs], change)
             case "pow", (base, k) if k.data >= 2 and (u := _hinged(base)):
                 return (du := d(u)) and _unary(current, du)
             case "pow", (Node("abs", (u,)) as base, k) if k.data >= 2:

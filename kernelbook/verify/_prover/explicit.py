@@ -16,6 +16,15 @@ from kernelbook.verify._syntax.tree import ONE, ZERO, Label, Node, node
 _LARGEST_DETERMINANT = 5
 
 
+def is_always_defined(statement: Node) -> bool:
+    return not any(
+        part.op in ("log", "sqrt", "inv", "draws", "provided", "mpow")
+        or (part.op == "div" and not (part.args[1].op == "number" and part.args[1].data))
+        or (part.op == "pow" and part.args[1].data < 0)
+        for part in tree.walk(statement)
+    )
+
+
 def _each(build: Any, *grids: Any) -> Any:
     return np.frompyfunc(build, len(grids), 1)(*grids)
 
@@ -94,11 +103,12 @@ def _grid(root: Node) -> Any:
         case "T":
             return first.T
         case "trace":
-            return table(lambda i, j: _sum(first.diagonal()))
+            return table(lambda i, j: _sum(_diagonal(root.args[0])))
         case "diag":
             return table(lambda i, j: first[i, 0] if i == j else ZERO)
         case "diagonal":
-            return table(lambda i, j: first[i, i])
+            entries = _diagonal(root.args[0])
+            return table(lambda i, j: entries[i])
         case "hadamard":
             return _each(tree.mul, first, others[0])
         case "kron":
@@ -117,6 +127,14 @@ def _grid(root: Node) -> Any:
         case "inv":
             return table(lambda i, j: tree.div(_minor(first, j, i), _determinant(first)))
     return _each(lambda *args: node(root.op, *args, data=root.data), first, *others)
+
+
+def _diagonal(matrix: Node) -> list[Node]:
+    """Each entry of the diagonal, made undefined if any in its row is."""
+    grid = _grid(matrix)
+    if is_always_defined(matrix):
+        return list(grid.diagonal())
+    return [tree.add(row[i], tree.mul(ZERO, _sum(row))) for i, row in enumerate(grid)]
 
 
 def _at(statement: Node, i: int) -> Node:

@@ -7,7 +7,7 @@ import sympy
 
 from kernelbook import verify as kv
 from kernelbook.verify._language.formula import as_node
-from kernelbook.verify._prover.derive import is_always_defined
+from kernelbook.verify._prover.explicit import is_always_defined
 from kernelbook.verify._prover.matrices.letters import Letter
 from kernelbook.verify._prover.matrices.words import find
 from kernelbook.verify._prover.reals.certificate import (

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from fuzz.judge import bare_checker
 
 from kernelbook import verify as kv
 from kernelbook.verify import (
@@ -280,3 +281,38 @@ def test_a_lucky_witness_proves_nothing(goal, given, witness):
 def test_a_matrix_equation_is_divided_only_by_what_cannot_be_zero(derives):
     assert derives(A @ u == 0, p * A == 0)
     assert not derives(A @ u == 0, x * A == 0)
+
+
+def test_a_rewrite_rule_that_holds_its_own_lead_stays_true_when_it_is_displaced():
+    N, c = kv.size("N"), kv.scalar("c", positive=True)
+    (A, B, C, E), v = (kv.matrix(name, N, N) for name in "ABCE"), kv.vector("v", N, positive=True)
+    D1, D2 = diag(1 / (1 + v)), diag(1 / (2 + v))
+    given = [A @ E == eye(N), D1 @ A @ C == D2 @ (A @ C + B), C == E / c]
+    with bare_checker(4000, searches=False), pytest.raises(Undecided):
+        prove(B == (D1 - eye(N)) / c, given=given)
+
+
+def test_a_gaussian_mean_has_a_derivative_only_if_it_exists_nearby():
+    (x, m), t, z = map(kv.scalar, "xm"), kv.scalar("t", sign=True), kv.vector("z", 2)
+    inside, rough = (m == 0) | (m > 1), kv.function(kv.scalar("s"), of=[m], smooth=False)
+    for variance, given in [
+        (2 * kv.indicator(inside) - 1, inside),
+        (rough, rough > 0),
+        (1 + sqrt(m), m >= 0),
+    ]:
+        with pytest.raises(Undecided):
+            prove(derivative(kv.expectation(x, kv.normal(x, m, variance)), m) == 1, given=given)
+    skew = kv.normal(z, 0, kv.block([[2, t**2 - 1], [0, 2]]))
+    with pytest.raises(Undecided):
+        prove(derivative(kv.expectation(z[0] * z[1], skew), t) == t)
+    square = kv.expectation(x**2, kv.normal(x, m, 1 + m**2))
+    assert prove(derivative(derivative(square, m), m) == 4)
+
+
+@pytest.mark.parametrize("reduce", [trace, lambda matrix: total(kv.diagonal(matrix))])
+def test_a_diagonal_is_undefined_with_any_entry_off_it(reduce):
+    u, p, r = kv.vector("u", 3), kv.vector("p", 2), kv.vector("r", 2)
+    claim = reduce(kv.kron(p, kv.kron(diag(1 / u), r.T))) == p[0] * r[0] / u[0] + p[1] * r[1] / u[2]
+    assert prove(claim, given=u > 0)
+    with pytest.raises(Undecided):
+        prove(claim, given=[u[0] > 0, u[1] == 0, u[2] > 0])

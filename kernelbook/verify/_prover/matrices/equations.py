@@ -89,7 +89,7 @@ class Equations:
         rest = self.words.combine([(-1 / zero[lead], {w: c for w, c in zero.items() if w != lead})])
         lead, rest = self._strip(lead, rest)
         for old in [old for old in self.words.rules if find(lead, old)]:
-            pending.append(({**_negated(self.words.rules.pop(old)), old: ONE}, None))
+            pending.append((self.words.difference({old: ONE}, self.words.rules.pop(old)), None))
         self.words.rules[lead] = rest
         self._forget()
         return lead
@@ -117,7 +117,3 @@ class Equations:
                         other_way = self.words.between(first[:-k], rules[second], ())
                         if gap := self.words.difference(one_way, other_way):
                             yield gap
-
-
-def _negated(form: Form) -> Form:
-    return {word: -coefficient for word, coefficient in form.items()}

@@ -270,7 +270,8 @@ class Words:
             elif letter.kind == "diag" and index is None:
                 value = self.atoms.at(letter.content, None)
                 part = part if value == letter.content else self.diagonal(value, letter.rows)
-            spelt = {u + v: c * d for u, c in spelt.items() for v, d in part.items()}
+            products = [(c * d, {u + v: ONE}) for u, c in spelt.items() for v, d in part.items()]
+            spelt = self.combine(products)
         return self.between((), spelt, ())
 
     def _atom(self, kind: str, word: Word) -> Expr:
