@@ -49,12 +49,13 @@ def distinct_rows(X: Matrix, t: Array, weights: Array, merge: bool) -> Rows:
     if not merge:
         return Rows(index, weights[index], index, np.arange(len(index)))
     X = _ranks(X)[:, None] if sparse.issparse(X) else X
+    order = index[X[index, 0].argsort()]
+    leading = X[order, 0]
+    if (leading[1:] > leading[:-1]).all():  # as is usual, the first feature settles everything
+        return Rows(order, weights[order], order, np.arange(len(order)))
     index = index[np.lexsort((t[index], *X[index].T[::-1]))]
-    X, t, new_point = X[index], t[index], np.ones(len(index), dtype=bool)
-    new_point[1:] = (X[1:] != X[:-1]).any(axis=1)
-    if new_point.all():
-        return Rows(index, weights[index], index, np.arange(len(index)))
-    new_row = new_point | np.append(True, t[1:] != t[:-1])
+    new_point = np.append(True, (X[index[1:]] != X[index[:-1]]).any(axis=1))
+    new_row = new_point | np.append(True, t[index[1:]] != t[index[:-1]])
     counts = np.add.reduceat(weights[index], np.flatnonzero(new_row))
     centres = np.minimum.reduceat(index, np.flatnonzero(new_point))
     return Rows(index[new_row], counts, centres, np.cumsum(new_point[new_row]) - 1)

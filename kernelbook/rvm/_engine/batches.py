@@ -29,15 +29,20 @@ _LARGEST_COMPILED_POOL, _LARGEST_COMPILED_MODEL = 640, 256  # past which BLAS is
 _STEPS_PER_CALL = 100  # compiled code returns this often, so that Ctrl-C is heard
 
 
-def improve(run: Run, pool: Basis, tol: float) -> bool:
-    """Take batches of steps in the pool until none gains `tol`. Return whether any was kept."""
+def improve(run: Run, pool: Basis, tol: float, noise_first: bool = False) -> bool:
+    """Take batches of steps in the pool until none gains `tol`. Return whether any was kept.
+
+    An update of the noise follows each batch, and with `noise_first` one comes before them.
+    """
     likelihood = run.problem.likelihood
     damper = _Damper(len(pool.index)) if isinstance(likelihood, Categorical) else None
     is_fine = tol < _FINE_TOL and not (damper or likelihood.is_small)
     least = _FINE_STEPS if is_fine else _STEPS
     frozen, steps_left = np.zeros(len(pool.index), dtype=bool), run.steps_left
-    if _improve_compiled(run, pool, frozen, least, tol):
+    if _improve_compiled(run, pool, frozen, least, tol, noise_first):
         return run.steps_left < steps_left
+    if noise_first:
+        run.update_noise(tol)
     n_steps = least
     while not run.exhausted:
         model, alpha = run.model, run.alpha[pool.index]
@@ -64,7 +69,9 @@ def improve(run: Run, pool: Basis, tol: float) -> bool:
     return run.steps_left < steps_left
 
 
-def _improve_compiled(run: Run, pool: Basis, frozen: Mask, least: int, tol: float) -> bool:
+def _improve_compiled(
+    run: Run, pool: Basis, frozen: Mask, least: int, tol: float, noise_first: bool
+) -> bool:
     """Do all of that in compiled code, if it suits the problem; return whether it did."""
     likelihood, size = run.problem.likelihood, len(pool.index)
     if not isinstance(likelihood, Gaussian) or size > _LARGEST_COMPILED_POOL:
@@ -73,18 +80,20 @@ def _improve_compiled(run: Run, pool: Basis, frozen: Mask, least: int, tol: floa
         return False
     room = size + max(least, STEPS_PER_WEIGHT * size)
     state, max_beta = np.empty((7, size)), likelihood.max_beta * likelihood.fit_noise
-    state[5] = run.alpha[pool.index]
+    alpha, model = state[5], run.model
+    alpha[:], alpha[pool.index.searchsorted(model.basis.index)] = np.inf, model.alpha
     tableau = np.empty((size, size)), state, np.empty((room, size)), np.empty((2, room))
     while not run.exhausted:
         space = new_space(size, len(likelihood.t))
         trace = np.empty((1 + min(run.steps_left, _STEPS_PER_CALL), SUMMARY))
         arrays = (likelihood.data(pool), space, *tableau, np.empty(size, np.intp), frozen, trace)
-        last = run_twin(__name__, "improve", *arrays, run.model.beta, max_beta, least, tol)
+        numbers = run.model.beta, max_beta, least, tol
+        last = run_twin(__name__, "improve", *arrays, *numbers, noise_first)
         if last is None or last < 0:
             return False
         if last:
-            keep = state[5] < np.inf
-            model = likelihood.unpack(pool.select(keep), state[5][keep], space, trace[last])
+            keep = alpha < np.inf
+            model = likelihood.unpack(pool.select(keep), alpha[keep], space, trace[last])
             run.record(model, trace[1:last, :3].tolist())
         if last < _STEPS_PER_CALL:
             break

@@ -85,7 +85,7 @@ def _newton_step(space: Space, size: int, alpha: Array, root: Array, U: Array, x
 def improve(
     data: Data, space: Space, T: Array, state: Array, saved: Array, scales: Array,
     applied: Indices, frozen: Mask, trace: Array, beta: float, max_beta: float, least: int,
-    tol: float,
+    tol: float, noise_first: bool,
 ) -> int:  # fmt: skip
     """Move the precisions in ``state[5]``, and return how many steps follow the start in `trace`.
 
@@ -93,7 +93,7 @@ def improve(
     the start has no Cholesky factor.
     """
     trial, alpha, x, active, count = state[0], state[5], state[6], space[0], data[5]
-    last, n_steps, stage, share, noise = np.intp(0), least, np.intp(_NOTHING), 1.0, beta
+    last, n_steps, stage, share, noise = np.intp(0), least, _NOISE * noise_first, 1.0, beta
     is_stale, goes_on, slides = True, True, False
     while True:
         if is_stale and not posterior(data, space, alpha, beta, trace[last]):
@@ -116,10 +116,10 @@ def improve(
                 slides &= (trial[j] < np.inf) == (alpha[j] < np.inf)
             if not is_changed:
                 stage, share, goes_on = _NOISE, 1.0, False
+                n_steps = min(2 * n_steps, max(least, STEPS_PER_WEIGHT * size))
                 continue
         elif stage == _NOISE:
             if share == 1:
-                n_steps = min(2 * n_steps, max(least, STEPS_PER_WEIGHT * size))
                 freedom = count - now[5] if count - now[5] > 1e-9 * count else 1e-9 * count
                 noise = freedom / now[4] if freedom < max_beta * now[4] else max_beta
                 gain = (freedom * math.log(noise / beta) - (noise - beta) * now[4]) / 2
@@ -143,6 +143,8 @@ def improve(
             for j in range(len(alpha)):
                 alpha[j] = trial[j]
             goes_on |= stage == _NOISE
+            if stage == _BATCH:
+                n_steps = min(2 * n_steps, max(least, STEPS_PER_WEIGHT * int(new[1])))
             last, beta, stage, share = last + 1, trial_beta, (stage + 1) % 4, 1.0
         elif stage == _BATCH:
             for j in range(len(alpha)):

@@ -55,8 +55,7 @@ class Design:
 
     def take(self, columns: Indices) -> Array:
         """Return the chosen columns, as an array of shape (len(columns), N)."""
-        cached = columns < len(self._cache)
-        if cached.all():
+        if len(self._cache) == self.n_columns or (cached := columns < len(self._cache)).all():
             return self._cache.take(columns, axis=0)
         values = np.empty((len(columns), self.n_rows))
         values[cached] = self._cache[columns[cached]]

@@ -93,7 +93,7 @@ class Run:
         alpha = (
             np.full(problem.n_weights, default_alpha) if problem.alpha is None else problem.alpha
         )
-        index = np.flatnonzero(np.isfinite(alpha))
+        index = np.isfinite(alpha).nonzero()[0]
         alpha = np.maximum(alpha[index], SMALLEST_PRIOR_SHARE * problem.beta)
         start = np.zeros(len(index))
         self.record(problem.likelihood.solve(problem.basis(index), alpha, problem.beta, start))
@@ -212,7 +212,7 @@ class Run:
         units, scale = problem.weight_units, problem.target_scale
         evidence, sizes, betas = map(np.array, zip(*self._steps, strict=True))
         kept_units = units[model.basis.index]
-        if np.any(np.abs(np.log10(model.alpha) - 2 * np.log10(kept_units)) > 290):
+        if np.count_nonzero(abs(np.log10(model.alpha) - 2 * np.log10(kept_units)) > 290):
             raise ValueError(
                 "The targets and the basis functions differ so much in size that the precisions "
                 "overflow. Standardize the features and the targets."
@@ -231,6 +231,6 @@ class Run:
         )
 
     def _show(self, ending: str) -> None:
-        evidence, size, _ = self._steps[-1]
-        step = len(self._steps) - 1
-        self.progress(f"step {step}: {size} weights, log evidence {evidence:.4f}{ending}")
+        if self.progress:
+            (evidence, size, _), step = self._steps[-1], len(self._steps) - 1
+            self.progress(f"step {step}: {size} weights, log evidence {evidence:.4f}{ending}")

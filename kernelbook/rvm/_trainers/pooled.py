@@ -134,14 +134,14 @@ def run_pooled(problem: Problem, tol: float, max_iter: int, verbose: bool) -> Ru
     tries_groups, n_rows = from_nothing and is_large_regression, problem.design.n_rows
     group_size = min(n_rows // _ROWS_PER_OUTSIDER, _LARGEST_GROUP, _GROUP_FLOATS // n_rows)
     while True:
-        model, index = run.model, run.model.basis.index
+        model, index, alpha = run.model, run.model.basis.index, run.alpha
         s, q, G_diagonal = score.factors(model)
         s[index], q[index] = model.factors
-        best, gains = best_moves(run.alpha, s, q, G_diagonal)
+        best, gains = best_moves(alpha, s, q, G_diagonal)
         gain = max(float(gains.max()), problem.likelihood.noise_move(model)[1])
         settled = gain <= run.tol and bool(np.isfinite(best[index]).all())
         if run.exhausted or not moved or (settled and polished):
-            blocked = np.flatnonzero((s <= SMALLEST_NEW_SHARE * G_diagonal) & np.isinf(run.alpha))
+            blocked = ((s <= SMALLEST_NEW_SHARE * G_diagonal) & (alpha == np.inf)).nonzero()[0]
             return run.stop(gain, partial(unresolved_gain, run.problem, model, blocked))
         # The last round is a fine one, which follows ridges too flat for `tol` to see.
         pool_tol = _POLISH * run.tol if settled else max(_ROUND_SHARE * min(gain, 1), run.tol)
@@ -182,7 +182,7 @@ def _rank_outsiders(
 def _candidates(ranking: Indices, n_useful: int, model_size: int, fewest: int = 0) -> Indices:
     """Choose a pool's outsiders. The best tend to be neighbours, so half come from lower down."""
     half = max(_CANDIDATES, fewest, int(_CANDIDATES_PER_WEIGHT * model_size)) // 2
-    return np.append(ranking[:half], _spread(ranking[half : max(2 * half, n_useful)], half))
+    return np.concatenate([ranking[:half], _spread(ranking[half : max(2 * half, n_useful)], half)])
 
 
 def _spread(ranking: Indices, count: int) -> Indices:
@@ -206,8 +206,8 @@ def _better_start(run: Run, ranking: Indices, pool_tol: float, tol: float, max_i
         rival = Run(replace(problem, alpha=alpha), np.inf, tol, max_iter)
     except SingularError:
         return run
-    rival.update_noise(pool_tol)  # judge the columns against the noise that they leave
-    improve(rival, rival.model.basis, pool_tol)
+    # The columns are judged against the noise that they leave.
+    improve(rival, rival.model.basis, pool_tol, noise_first=True)
     rival.progress = run.progress
     return rival if rival.model.log_evidence > run.model.log_evidence + _RIVAL_LEAD else run
 
