@@ -192,6 +192,8 @@ def _is_named(scoring: Any) -> bool:
 
 
 def _accuracy(predicted: Any, y: Any, sample_weight: Any = None) -> float:
+    if sample_weight is None:
+        return np.count_nonzero(predicted == y) / len(y)
     return float(np.average(predicted == y, weights=sample_weight))
 
 

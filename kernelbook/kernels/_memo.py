@@ -79,6 +79,7 @@ class Memo:
         self._has_overflowed = False
         self._room = spare_floats() // 4  # the rest is for the distances and the fit itself
         self.solutions: dict[bytes, tuple[Array, Array]] = {}  # multipliers and their bounds
+        self.outputs: dict[bytes, Array] = {}  # of those solutions, without the bias
 
     @property
     def holds_values(self) -> bool:

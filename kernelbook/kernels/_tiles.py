@@ -109,19 +109,21 @@ class Tiles:
 
     def gram(self, X: Array, rows: Indices, out: Array) -> None:
         """Store ``kernel(X[rows], X[rows])`` in `out`."""
-        if self.upper_triangle(X, rows, out) and run_twin(__name__, "mirror", out) is not None:
+        if self.upper_triangle(X, rows, out, mirrors=True):
             return
         for top in range(0, len(rows), _BAND):
             end = top + _BAND
             self.store(X, rows[top:end], X, rows[top:], out[top:end, top:])
             out[end:, top:end] = out[top:end, end:].T
 
-    def upper_triangle(self, X: Array, rows: Indices, out: Array) -> bool:
-        """Do the same on and above the diagonal only, if Numba can; return whether it did."""
+    def upper_triangle(self, X: Array, rows: Indices, out: Array, mirrors: bool = False) -> bool:
+        """Do the same if Numba can, below the diagonal only if it `mirrors`; say whether it did."""
         done: list[bool] = []
 
         def fill(part: slice) -> None:
             done.append(self._evaluate(X, rows[part], X, rows, out[part], diagonal=part.start))
+            if mirrors:
+                done.append(run_twin(__name__, "mirror", out, part.start, part.stop) is not None)
 
         if self.compiles(X, X):
             share_rows(fill, 0, len(rows), row_cost=len(rows) * (X.shape[1] + 16) // 2)

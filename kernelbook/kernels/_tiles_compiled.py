@@ -381,13 +381,16 @@ def _flip(typing_context: Any, K: Any, top: Any, left: Any) -> Any:
 
 
 @compiled()
-def mirror(K: Array) -> Array:
-    """Copy the upper triangle of a contiguous square matrix into the lower one."""
+def mirror(K: Array, first: int, end: int) -> Array:
+    """Copy these rows of a contiguous square matrix's upper triangle into the lower one.
+
+    They start at a multiple of _LANES, and end at one or with the matrix.
+    """
     whole = len(K) - len(K) % _LANES
-    for left in range(0, whole, _LANES):
-        for top in range(0, left, _LANES):
+    for left in range(first, whole, _LANES):
+        for top in range(first, min(left, end), _LANES):
             _flip(K, top, left)  # type: ignore[call-arg]
-    for row in range(len(K)):
-        for column in range(row - row % _LANES if row < whole else 0, row):
+    for row in range(first, len(K)):
+        for column in range(row - row % _LANES if row < whole else first, min(row, end)):
             K[row, column] = K[column, row]
     return K

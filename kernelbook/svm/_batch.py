@@ -74,9 +74,13 @@ class Batch:
             return self._fit_with_folds(C, task.folds[self.rows][pairs.points])
         solutions = memo.solutions if memo and np.isfinite(C).all() else {}
         last = solutions.get(key := b"pairs" + self.rows.tobytes() + pairs.sides.tobytes())
-        attempt = self._attempt(self._solver(reuse=1), pairs, C, last)
+        outputs = memo.outputs.pop(key, None) if memo and last else None
+        attempt = self._attempt(self._solver(reuse=1), pairs, C, last, outputs)
         machines, problems = self._complete(attempt, wants_scores=False)[0], attempt.problems
-        solutions[key] = np.abs(problems.u), problems.upper - problems.lower
+        if memo:
+            solutions[key] = np.abs(problems.u), problems.upper - problems.lower
+            if (solved := attempt.solved) and solved.is_settled.all() and not problems.is_split:
+                memo.outputs[key] = problems.q - solved.v
         return machines, np.empty((2, 0))
 
     def _fit_with_folds(self, C: Array, folds: Indices) -> tuple[Machines, Array]:
@@ -103,15 +107,24 @@ class Batch:
 
     @np.errstate(all="ignore")
     def _attempt(
-        self, solver: DirectSolver, pairs: Pairs, C: Array, last: tuple[Array, Array] | None = None
+        self,
+        solver: DirectSolver,
+        pairs: Pairs,
+        C: Array,
+        last: tuple[Array, Array] | None = None,
+        outputs: Array | None = None,
     ) -> _Attempt:
+        """Start from the `last` multipliers and bounds, whose ``K @ u`` was `outputs`."""
         model, total = self.task.model, pairs.total
         problems = model._duals(pairs, C, last)
         start, is_warm = np.abs(problems.u), last is not None
         if np.isinf(C).any():
             return _Attempt(pairs, problems, start, is_warm, None)
         unit = model._unit(total(C > 0), total(C), self.largest)
-        return _Attempt(pairs, problems, start, is_warm, solver.solve(problems, unit))
+        if last and outputs is not None:  # the start is a multiple of each pair's last solution
+            before = total(last[0])
+            outputs = outputs * (total(start) / np.where(before, before, 1)).repeat(pairs.lengths)
+        return _Attempt(pairs, problems, start, is_warm, solver.solve(problems, unit, outputs))
 
     def _complete(self, attempt: _Attempt, wants_scores: bool) -> tuple[Machines, Array]:
         """Finish any pair that is not settled. Return the machines, and every variable's score."""

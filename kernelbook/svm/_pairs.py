@@ -156,9 +156,11 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
         labels = classes.searchsorted(y)
         factors = class_factors(self.class_weight, classes, np.bincount(labels, row_weights))
         weights = row_weights * factors[labels]
-        present = weighted_classes(labels, weights)
+        present = weighted_classes(np.arange(len(classes)), np.bincount(labels, weights))
         self.classes_, self.class_weight_ = classes[present], factors[present]
-        return np.where(weights > 0, np.searchsorted(present, labels), len(present)), weights
+        if not weights.all():
+            labels = np.where(weights > 0, present.searchsorted(labels), len(present))
+        return labels, weights
 
     def _lay_out(self, labels: Indices, machines: Machines) -> Indices:
         """Fill `dual_coef_`, and return the support vectors' rows, class by class."""

@@ -89,8 +89,11 @@ class DirectSolver:
             self._rows = rows_on_demand(gram, edges, height, N * (N if share else _GLANCE_ROWS))
 
     @np.errstate(all="ignore")
-    def solve(self, problems: Problems, unit: Unit) -> Solved | None:
-        """Solve every problem, or return None if they are better left to working sets."""
+    def solve(self, problems: Problems, unit: Unit, outputs: Array | None = None) -> Solved | None:
+        """Solve every problem, or return None if they are better left to working sets.
+
+        `outputs` is ``K @ u``, if the caller knows it.
+        """
         layout, is_split, q, u, lower, upper = problems
         settings = self.settings
         starts, lengths = layout[:, 0], layout[:, 2] - layout[:, 0]
@@ -104,6 +107,8 @@ class DirectSolver:
         aims = np.full(len(layout), 0.9 * goal(wanted, unit(0.3, 0.3)))
         stages, n_iter, v = np.full(len(layout), UNSCORED), np.zeros(len(layout), np.intp), q.copy()
         scored = n_iter.copy()
+        if outputs is not None:
+            v, stages[:], scored[:] = q - outputs, GOING, -1
         for tries_left in range(_TRIES, -1, -1):
             if not self._descend(problems, v, aims, limits, stages, n_iter):
                 return None

@@ -43,7 +43,7 @@ class Pairs:
     def svc_duals(self, C: Array, last: tuple[Array, Array] | None) -> Problems:
         """Pose `svc_dual` with these bounds, starting near the `last` multipliers and bounds."""
         t = self.t
-        u = t * rescaled(*last, C, self.starts) if last else np.zeros(len(t))
+        u = t * rescaled(*last, C, self.lengths) if last else np.zeros(len(t))
         return Problems(self.layout, False, t, u, np.minimum(t * C, 0), np.maximum(t * C, 0))
 
     def nu_svc_duals(self, C: Array, nu: float, last: tuple[Array, Array] | None) -> Problems:

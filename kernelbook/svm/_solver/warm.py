@@ -6,15 +6,16 @@ from kernelbook._typing import Array, Indices
 from kernelbook.svm._qp import QuadraticProgram, fill
 
 
-def rescaled(beta: Array, old: Array, new: Array, starts: Indices) -> Array:
-    """Move multipliers to bounds that are a multiple of the `old`. Each start begins a machine.
+def rescaled(beta: Array, old: Array, new: Array, lengths: Indices) -> Array:
+    """Move multipliers to bounds that are a multiple of the `old`. `lengths` divide the machines.
 
     Scaling them all alike keeps the equality. It suits those at the bound, which mostly stay
     there, whereas free ones change little; so the majority decides whether to scale.
     """
+    starts = lengths.cumsum() - lengths
     n_capped, n_support = np.add.reduceat(beta == old, starts), np.add.reduceat(beta > 0, starts)
     scales = (2 * n_capped > n_support) | (new[starts] < old[starts])
-    return np.where(scales.repeat(np.diff(starts, append=len(beta))), beta / old * new, beta)
+    return np.where(scales.repeat(lengths), beta / old * new, beta)
 
 
 def with_sum(beta: Array, C: Array, total: float) -> Array:
@@ -31,7 +32,7 @@ def with_sum(beta: Array, C: Array, total: float) -> Array:
 def warm_start(qp: QuadraticProgram, beta: Array, old: Array) -> Array:
     """Return a feasible point of `qp` near `beta`, which solved it with the bounds `old`."""
     if not qp.start.any():
-        return rescaled(beta, old, qp.C, np.zeros(1, dtype=np.intp))
+        return rescaled(beta, old, qp.C, np.array([len(beta)]))
     beta = beta / old * qp.C
     for group in qp.groups:
         beta[group] = with_sum(beta[group], qp.C[group], qp.start[group].sum())
