@@ -187,7 +187,7 @@ class _RelevanceVectorMachine(KernelEstimator):
         alpha[0], alpha[int(not self.fit_intercept) :] = np.inf, fit.alpha
         weights, is_kept = np.zeros(alpha.shape), alpha < np.inf
         weights[is_kept] = fit.m
-        kept = is_kept[1:].reshape(len(centres), -1).any(axis=1).nonzero()[0]
+        kept = np.nonzero(is_kept[1:].reshape(len(centres), -1).any(axis=1))[0]
         order = centres[kept].argsort()
         kept = kept[order]
         self.relevance_ = centres[kept]

@@ -10,7 +10,7 @@ from scipy.linalg import solve_triangular
 from kernelbook._shared.compiled import run_twin
 from kernelbook._typing import Array, Mask
 from kernelbook.rvm._engine.likelihoods import Basis, Categorical, Gaussian, Model
-from kernelbook.rvm._engine.posterior import SUMMARY, new_space
+from kernelbook.rvm._engine.posterior import BETA, SUMMARY, new_space
 from kernelbook.rvm._engine.run import Run
 from kernelbook.rvm._engine.tableau import Tableau
 from kernelbook.rvm._formulas.regression import ratio
@@ -72,7 +72,7 @@ def improve(run: Run, pool: Basis, tol: float, noise_first: bool = False) -> boo
 def _improve_compiled(
     run: Run, pool: Basis, frozen: Mask, least: int, tol: float, noise_first: bool
 ) -> bool:
-    """Do all of that in compiled code, if it suits the problem; return whether it did."""
+    """Do the work of `improve` in compiled code, if it suits the problem; return whether it did."""
     likelihood, size = run.problem.likelihood, len(pool.index)
     if not isinstance(likelihood, Gaussian) or size > _LARGEST_COMPILED_POOL:
         return False
@@ -94,7 +94,7 @@ def _improve_compiled(
         if last:
             keep = alpha < np.inf
             model = likelihood.unpack(pool.select(keep), alpha[keep], space, trace[last])
-            run.record(model, trace[1:last, :3].tolist())
+            run.record(model, trace[1:last, : BETA + 1].tolist())
         if last < _STEPS_PER_CALL:
             break
     return True
@@ -141,6 +141,8 @@ class _Damper:
         factor = np.where(direction * self._direction < 0, 0.5, 1.2)
         self._trust = np.minimum(factor * self._trust, _FULL_TRUST)
         self._direction = np.where(direction, direction, self._direction)
+        if self._trust.min(initial=1) >= 1:
+            return target
         partway = ratio(1, (1 - self._trust) / alpha + self._trust / target)
         return np.where((direction != 0) & (self._trust < 1), partway, target)
 

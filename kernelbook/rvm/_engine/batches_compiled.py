@@ -7,14 +7,13 @@ import numpy as np
 from kernelbook._shared.compiled import compiled, helper
 from kernelbook._typing import Array, Indices, Mask
 from kernelbook.rvm._engine.batches import FLATTEST, STEPS_PER_WEIGHT
-from kernelbook.rvm._engine.posterior import Data, Space
-from kernelbook.rvm._engine.posterior_compiled import posterior
-from kernelbook.rvm._engine.rows_compiled import accumulate
+from kernelbook.rvm._engine.posterior import DETERMINED, ERROR, EVIDENCE, SIZE, SQUARES, Data, Space
+from kernelbook.rvm._engine.posterior_compiled import accumulate, posterior
 from kernelbook.rvm._engine.run import LARGEST_ROUNDING, RESOLUTION
 from kernelbook.rvm._engine.tableau_compiled import climb_in_place
 
-# What the next attempt changes.
-_NOTHING, _BATCH, _NOISE, _SLIDE = range(4)
+# The kinds of step, in the order in which they are attempted.
+_BATCH, _NOISE, _SLIDE = range(3)
 
 
 @helper(_nrt=False)
@@ -89,66 +88,61 @@ def improve(
 ) -> int:  # fmt: skip
     """Move the precisions in ``state[5]``, and return how many steps follow the start in `trace`.
 
-    The last model is left in `space`. A `max_beta` of zero holds the noise. The result is -1 if
-    the start has no Cholesky factor.
+    The rows of `state` before that are a `Tableau`'s, and the last is room to work in. The last
+    model is left in `space`. A `max_beta` of zero holds the noise. The result is -1 if the start
+    has no Cholesky factor.
     """
     trial, alpha, x, active, count = state[0], state[5], state[6], space[0], data[5]
-    last, n_steps, stage, share, noise = np.intp(0), least, _NOISE * noise_first, 1.0, beta
+    last, n_steps, kind, share = 0, least, _NOISE * noise_first, 1.0
     is_stale, goes_on, slides = True, True, False
-    while True:
+    while True:  # each turn makes one attempt; a refused one leaves `space` stale
         if is_stale and not posterior(data, space, alpha, beta, trace[last]):
             return -1
-        if last + 1 == len(trace) or not (goes_on or stage):
+        if last + 1 == len(trace) or (kind == _BATCH and not goes_on):
             return last
-        now, trial_beta, is_stale = trace[last], beta, False
-        size, least_gain = int(now[1]), RESOLUTION * now[3] if RESOLUTION * now[3] > tol else tol
+        now, new, trial_beta, is_stale = trace[last], trace[last + 1], beta, False
+        size, least_gain = int(now[SIZE]), max(tol, RESOLUTION * now[ERROR])
         for j in range(len(alpha)):
             trial[j] = alpha[j]
-        if stage == _NOTHING:
+        is_changed = True
+        if kind == _BATCH:
             _lay_tableau(data, space, size, beta, T, state, saved, scales, applied)
             end = size + n_steps
-            goes_on = end == climb_in_place(
+            goes_on = slides = end == climb_in_place(
                 T, state, saved, scales, applied, frozen, size, end, least_gain / 2
             )
-            stage, slides, is_changed = _BATCH, goes_on, False
+            is_changed = False
             for j in range(len(alpha)):
                 is_changed |= trial[j] != alpha[j]
                 slides &= (trial[j] < np.inf) == (alpha[j] < np.inf)
-            if not is_changed:
-                stage, share, goes_on = _NOISE, 1.0, False
-                n_steps = min(2 * n_steps, max(least, STEPS_PER_WEIGHT * size))
-                continue
-        elif stage == _NOISE:
-            if share == 1:
-                freedom = count - now[5] if count - now[5] > 1e-9 * count else 1e-9 * count
-                noise = freedom / now[4] if freedom < max_beta * now[4] else max_beta
-                gain = (freedom * math.log(noise / beta) - (noise - beta) * now[4]) / 2
-                share = 1.0 if gain > least_gain else 0.0
-            if share < 1 / 8:
-                stage, share = _SLIDE, 1.0
-                continue
+        elif kind == _NOISE:
+            freedom, squares = max(count - now[DETERMINED], 1e-9 * count), now[SQUARES]
+            noise = freedom / squares if freedom < max_beta * squares else max_beta
+            gain = (freedom * math.log(noise / beta) - (noise - beta) * squares) / 2
+            is_changed = (gain > least_gain) & (share >= 1 / 8)
             trial_beta = beta * (noise / beta) ** share
-        else:
-            if not slides or size < 2 or share < 1 / 4:
-                stage = _NOTHING
-                continue
-            if share == 1:
-                _newton_step(space, size, alpha, saved, T, x)
+        elif slides & (size > 1) & (share >= 1 / 4):
+            _newton_step(space, size, alpha, saved, T, x)
             for i in range(size):
                 trial[active[i]] /= 1 + share * x[i]
-        new = trace[last + 1]
-        exists = posterior(data, space, trial, trial_beta, new)
-        is_certain = (new[3] <= LARGEST_ROUNDING) | (new[3] <= now[3])
-        if exists & is_certain & (new[0] >= now[0] - now[3]):
+        else:
+            is_changed = False
+        if is_changed:
+            exists = posterior(data, space, trial, trial_beta, new)
+            is_certain = new[ERROR] <= max(LARGEST_ROUNDING, now[ERROR])
+            is_stale = not (exists & is_certain & (new[EVIDENCE] >= now[EVIDENCE] - now[ERROR]))
+        if not is_stale:
             for j in range(len(alpha)):
                 alpha[j] = trial[j]
-            goes_on |= stage == _NOISE
-            if stage == _BATCH:
-                n_steps = min(2 * n_steps, max(least, STEPS_PER_WEIGHT * int(new[1])))
-            last, beta, stage, share = last + 1, trial_beta, (stage + 1) % 4, 1.0
-        elif stage == _BATCH:
+            if is_changed:
+                last, beta, goes_on = last + 1, trial_beta, goes_on | (kind == _NOISE)
+            if kind == _BATCH:
+                longest = max(least, STEPS_PER_WEIGHT * int(trace[last, SIZE]))
+                n_steps, goes_on = min(2 * n_steps, longest), goes_on & is_changed
+            kind, share = (kind + 1) % 3, 1.0
+        elif kind == _BATCH:
             for j in range(len(alpha)):
                 frozen[j] |= (n_steps == 1) & (trial[j] != alpha[j])
-            n_steps, stage, goes_on, is_stale = max(1, n_steps // 4), _NOTHING, True, True
+            n_steps, goes_on = n_steps // 4 or 1, True
         else:
-            share, is_stale = share / (2 if (stage == _NOISE) & (share == 1) else 4), True
+            share /= 2 if (kind == _NOISE) & (share == 1) else 4

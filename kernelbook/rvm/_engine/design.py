@@ -55,7 +55,10 @@ class Design:
 
     def take(self, columns: Indices) -> Array:
         """Return the chosen columns, as an array of shape (len(columns), N)."""
-        if len(self._cache) == self.n_columns or (cached := columns < len(self._cache)).all():
+        if len(self._cache) == self.n_columns:
+            return self._cache.take(columns, axis=0)
+        cached = columns < len(self._cache)
+        if cached.all():
             return self._cache.take(columns, axis=0)
         values = np.empty((len(columns), self.n_rows))
         values[cached] = self._cache[columns[cached]]
@@ -130,9 +133,9 @@ def kernel_columns(
         with np.errstate(over="ignore", invalid="ignore"):
             # With the norms as two more features, one matrix product gives the exponent.
             extended = np.ones((len(X), X.shape[1] + 2))
-            scaled = math.sqrt(2 * kernel.gamma) * (X - points.sum(axis=0) / len(points))
-            extended[:, :-2], extended[:, -2] = scaled, np.square(scaled).sum(axis=1) / -2
-        left, right = extended[centres], extended[rows].T.copy()
+            extended[:, :-2] = math.sqrt(2 * kernel.gamma) * (X - points.sum(axis=0) / len(points))
+            extended[:, -2] = np.square(extended[:, :-2]).sum(axis=1) / -2
+        left, right = extended[centres], extended[rows].T
         if right[-2].min() > -1e4:  # past this, rounding can make an exponent visibly positive
             right[-1], right[-2] = right[-2], 1
 

@@ -173,7 +173,7 @@ class Gaussian(Likelihood):
         """Return the model that compiled code has left in `space`."""
         assert basis.gram is not None
         (_, work, vectors, scores), size = space, len(alpha)
-        evidence, _, beta, rounding = summary[:4].tolist()
+        evidence, _, beta, rounding, _, _ = summary.tolist()
         m, variance, root = (
             vectors[0, :size],
             vectors[1, :size],

@@ -10,9 +10,10 @@ import numpy as np
 from kernelbook._typing import Array, Indices
 
 ROUNDING = 8 * float(np.finfo(float).eps)  # of the log evidence, for each unit of its terms
-# A summary holds the log evidence, the number K of weights, β, the evidence's rounding error, the
-# squared residuals' sum and the number of well-determined weights.
+# The entries of a summary: the log evidence, the number K of weights, β, the evidence's rounding
+# error, the sum of the squared residuals and the number of well-determined weights.
 SUMMARY = 6
+EVIDENCE, SIZE, BETA, ERROR, SQUARES, DETERMINED = range(SUMMARY)
 
 # A basis's Φ'Φ, Φ't and values; the targets, their weights and the sum of those.
 Data: TypeAlias = tuple[Array, Array, Array, Array, Array, float]

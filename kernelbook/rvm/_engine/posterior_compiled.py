@@ -4,10 +4,36 @@ import math
 
 import numpy as np
 
-from kernelbook._shared.compiled import compiled
+from kernelbook._shared.compiled import compiled, helper
 from kernelbook._typing import Array
-from kernelbook.rvm._engine.posterior import ROUNDING, Data, Space
-from kernelbook.rvm._engine.rows_compiled import accumulate
+from kernelbook.rvm._engine.posterior import (
+    BETA,
+    DETERMINED,
+    ERROR,
+    EVIDENCE,
+    ROUNDING,
+    SIZE,
+    SQUARES,
+    Data,
+    Space,
+)
+
+
+@helper(fastmath={"contract"}, _nrt=False)
+def accumulate(
+    out: Array, factors: Array, rows: Array, first: int, last: int, left: int, right: int
+) -> None:
+    """Add ``factors[first:last] @ rows[first:last, left:right]`` to ``out[left:right]``."""
+    for a in range(first, last, 4):  # four rows at a time spare loads and stores of `out`
+        b, c, d = a + (a + 1 < last), a + 2 * (a + 2 < last), a + 3 * (a + 3 < last)
+        fa, fb, fc, fd = (
+            factors[a],
+            factors[b] * (b > a),
+            factors[c] * (c > a),
+            factors[d] * (d > a),
+        )
+        for j in range(np.uintp(left), np.uintp(right)):  # unsigned, so that it is vectorized
+            out[j] += fa * rows[a, j] + fb * rows[b, j] + (fc * rows[c, j] + fd * rows[d, j])
 
 
 @compiled(fastmath={"contract", "reassoc"}, _nrt=False)
@@ -19,9 +45,9 @@ def posterior(data: Data, space: Space, alpha: Array, beta: float, summary: Arra
     size = zero = np.intp(0)
     for j in range(len(alpha)):
         active[size] = j
-        size += alpha[j] < np.inf
+        size += alpha[j] != np.inf  # so that a NaN spoils the result
     log_shrinkage = penalty = condition = squares = determined = 0.0
-    for i in range(size):
+    for i in range(size):  # one elimination gives a row of the factor and of its inverse
         row, own = work[i], active[i]
         for j in range(size):
             row[j], row[size + 1 + j] = beta * gram[own, active[j]], 0.0
@@ -50,7 +76,7 @@ def posterior(data: Data, space: Space, alpha: Array, beta: float, summary: Arra
     for n in range(len(t)):
         squares += weights[n] * (t[n] - scores[n]) * (t[n] - scores[n])
     height = (count * math.log(beta / (2 * math.pi)) - beta * squares - penalty) / 2
-    summary[0], summary[1], summary[2] = height + log_shrinkage / 2, size, beta
-    summary[3] = ROUNDING * (condition + abs(height) + len(t))
-    summary[4], summary[5] = squares, determined
-    return bool(abs(summary[0]) < np.inf)
+    summary[EVIDENCE], summary[SIZE], summary[BETA] = height + log_shrinkage / 2, size, beta
+    summary[ERROR] = ROUNDING * (condition + abs(height) + len(t))
+    summary[SQUARES], summary[DETERMINED] = squares, determined
+    return bool(abs(summary[EVIDENCE]) < np.inf)

@@ -6,7 +6,7 @@ import numpy as np
 
 from kernelbook._shared.compiled import compiled
 from kernelbook._typing import Array, Indices, Mask
-from kernelbook.rvm._engine.rows_compiled import accumulate
+from kernelbook.rvm._engine.posterior_compiled import accumulate
 from kernelbook.rvm._formulas.factors import SMALLEST_NEW_SHARE, SMALLEST_PRIOR_SHARE
 
 
@@ -33,7 +33,8 @@ def climb_in_place(
             is_new = s > SMALLEST_NEW_SHARE * G_diagonal[j] + 1e-150
             may_gain = (theta > 1) & (bound > 2 * tol) & (active | is_new)
             bounds[j] = np.inf if active & (not theta > 1) else bound if may_gain else -np.inf
-        i, best, top = np.intp(-1), np.inf, -np.inf
+        # The others are judged as `best_moves` does.
+        i, best, top = -1, np.inf, -np.inf
         for j in range(size):
             if bounds[j] <= top:
                 continue

@@ -1,7 +1,8 @@
 """The sequential algorithm arranged for speed, for regression and classification.
 
 A round scores every weight in one pass over the design matrix, pools the model with the most
-promising outsiders, and takes batches of greedy steps inside the pool.
+promising outsiders, and takes batches of greedy steps inside the pool. A small regression has
+every column in one pool after its first round, and then needs a pass only to confirm the result.
 """
 
 from dataclasses import replace
@@ -22,7 +23,7 @@ from kernelbook.rvm._formulas.factors import SMALLEST_NEW_SHARE, best_moves
 # A pool takes so many outsiders for each weight in the model, and at least _CANDIDATES.
 _CANDIDATES_PER_WEIGHT = 1.5
 _CANDIDATES = 64
-_LARGEST_WHOLE_POOL = 257  # columns of a small regression, which are then all in one pool
+_LARGEST_WHOLE_POOL = 200  # columns, past which the dearer steps outweigh the passes saved
 # A round ends at this share of the gain that it began with, or of 1 if that is less: fine work is
 # wasted while much better columns may be waiting outside the pool.
 _ROUND_SHARE = 0.03
@@ -153,17 +154,23 @@ def run_pooled(problem: Problem, tol: float, max_iter: int, verbose: bool) -> Ru
             polished = from_nothing = False
             continue
         moved, polished = improve(run, pool, pool_tol), settled
-        if from_nothing and (better := _better_start(run, ranking, pool_tol, tol, max_iter)) != run:
-            run, moved, polished = better, True, False
+        if from_nothing:
+            first, run = run, _better_start(run, ranking, pool_tol, tol, max_iter)
+            if run is not first:
+                moved, polished = True, False
         from_nothing = False
 
 
 def _first_round(run: Run, whole: Basis, tol: float, max_iter: int) -> Run:
-    """Take a regression's first round, for which the scores are just the projections."""
+    """Take a regression's first round, for which the scores are just the projections.
+
+    Its pool is the usual one. With every column, it would often beat a second start that goes on
+    to a much higher maximum.
+    """
     assert whole.projection is not None
     merit, pool_tol = run.model.beta * whole.projection**2, max(_ROUND_SHARE, run.tol)
     ranking, in_pool = (-merit).argsort(kind="stable"), np.zeros(len(merit), dtype=bool)
-    in_pool[_candidates(ranking, np.count_nonzero(merit > 1), 0)] = True
+    in_pool[_candidates(ranking, int(np.count_nonzero(merit > 1)), 0)] = True
     improve(run, whole.select(in_pool), pool_tol)
     return _better_start(run, ranking, pool_tol, tol, max_iter)
 
