@@ -5,17 +5,17 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from kernelbook import verify
 from kernelbook._pages.cells import INLINE_TYPE
 from kernelbook._pages.relations import has_relation, normalized
 from kernelbook.publish._recall import Stated, found_among, stated_in
-from kernelbook.verify._language.evaluate import COMPARISONS, Values
-from kernelbook.verify._language.formula import Formula, as_node, as_statements
+from kernelbook.publish._values import require_values
+from kernelbook.verify._check import verdict_of
+from kernelbook.verify._language.formula import Formula, as_statements
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.latex import latex
-from kernelbook.verify._syntax.tree import Node
+from kernelbook.verify._syntax.reading import read
+from kernelbook.verify._syntax.theorem import Rule, Theorem
 from kernelbook.verify._text import read_arguments
 
 
@@ -31,47 +31,11 @@ def _record(texts: list[str], role: str, notes: Sequence[str] = ()) -> None:
         display({INLINE_TYPE: f"{role}: {'; '.join(texts)}"}, raw=True, metadata=metadata)
 
 
-def _symbol_for(tex: str, number: int, value: Any) -> Formula:
-    make: Any = (verify.scalar, verify.vector, verify.matrix)[np.ndim(value)]
-    return make(f"value_{number}", *np.shape(value), tex=tex)
-
-
-def _holds_as_printed(relation: Node, values: Values, nudged: Sequence[Node]) -> bool:
-    """`nudged` repeats the relation, with one decimal at a time raised by half its last place."""
-    if relation.op != "relation":
-        return values.holds(relation)
-    left, right = (values[side] for side in relation.args)
-    if relation.data in ("<", ">", "!="):
-        return bool(COMPARISONS[relation.data](left, right).all())
-    # Computed numbers agree to six digits. Beside an exact 0, that is of a number near 1.
-    scale = max(abs(left).max(), abs(right).max()) if left.any() and right.any() else 1
-    gap, slack = left - right, 1e-6 * scale
-    if relation.data != "==":
-        return bool(COMPARISONS[relation.data](gap * (abs(gap) > slack), 0).all())
-    rounding = sum(abs(values[each.args[0]] - values[each.args[1]] - gap) for each in nudged)
-    return bool((abs(gap) <= slack + rounding).all())
-
-
-def _require_values(tex: str, at: Mapping[Any, Any], scope: list[Any]) -> None:
-    """A decimal may be rounded, unless it has one digit."""
-    named = {
-        _symbol_for(key, k, value) if isinstance(key, str) else key: value
-        for k, (key, value) in enumerate(at.items())
-    }
-
-    def parts_of(text: str) -> list[Node]:
-        goals, *_ = read_arguments([list(named), scope], text, (), is_ordered=True)
-        return [part for goal in as_statements(goals) for part in tree.conjuncts(goal)]
-
-    exact = re.sub(r"(?<=\d)(?:\{,\}|\\,)(?=\d{3})", "", tex).replace(r"\approx", "=")
-    decimals = re.finditer(r"\d*\.\d+", exact)
-    ends = [d.end() for d in decimals if r"\approx" in tex or d[0].lstrip("0.")[1:]]
-    texts = [exact, *(f"{exact[:end]}5{exact[end:]}" for end in ends)]
-    values = Values({as_node(key): value for key, value in named.items()})
-    for part, *nudged in zip(*map(parts_of, texts), strict=True):
-        if not _holds_as_printed(part, values, nudged):
-            sides = " and ".join(str(values.plain(s)) for s in part.args if not s.is_statement)
-            raise verify.Refuted(f"${tex}$ does not hold at these values. Its sides are {sides}.")
+def _hypotheses(theorem: Theorem, rules: Sequence[Rule] = ()) -> list[str]:
+    """All that a verdict on this theorem would show before its conclusion."""
+    reading = read(theorem, rules)
+    ruled = [rf"\text{{by {name}: }} {tex}" for name, formulas in reading.rules for tex in formulas]
+    return [*reading.definitions, *reading.hypotheses, *ruled]
 
 
 def _proved(tex: str, when: list[str], scope: list[Any], **hints: Any) -> list[str]:
@@ -83,9 +47,13 @@ def _proved(tex: str, when: list[str], scope: list[Any], **hints: Any) -> list[s
     stated = [item for item in given if isinstance(item, verify.Statement)]
     assumed = {part for root in as_statements(stated) for part in tree.conjuncts(root)}
     # A sentence may simply recall a hypothesis.
-    if not {part for root in as_statements(goals) for part in tree.conjuncts(root)} <= assumed:
-        verify.prove(*goals, given=given, steps=steps, **hints)
-    return [latex(root, quantified=True) for root in as_statements(stated)]
+    if {part for root in as_statements(goals) for part in tree.conjuncts(root)} <= assumed:
+        found = _hypotheses(Theorem(tuple(as_statements(goals)), tuple(as_statements(stated))))
+    else:
+        (finding,) = verdict_of(verify.prove(*goals, given=given, steps=steps, **hints)).findings
+        found = _hypotheses(finding.theorem, finding.rules)
+    # The reader may have made these a part of the goal, as the condition of an implication.
+    return [re.sub(r" for all (\w)$", r" \\text{ for all } \1", each) for each in when] + found
 
 
 def _assigned(tex: str) -> str:
@@ -107,7 +75,7 @@ def _recall(tex: str, stated: list[Stated], scope: list[Any]) -> None:
     if text != tex:
         _record([tex], "value")
     elif all(each.is_proved for each in found):
-        given = (latex(root, quantified=True) for each in found for root in each.given)
+        given = (tex for each in found for tex in _hypotheses(Theorem((each.root,), each.given)))
         _record([tex], "step", [*dict.fromkeys(given)])
     else:
         _record([tex], "condition")
@@ -137,7 +105,9 @@ def inline(
         Add " for all n" to one that the sentence states of every entry.
     at : dict
         Numbers at which to evaluate the relations, by symbol or by the TeX of a name, as in
-        ``{"C": model.C, r"\mathbf w": model.coef_[0]}``.
+        ``{"C": model.C, r"\mathbf w": model.coef_[0]}``. The sides are worked out exactly. If
+        a number is not whole, each entry of =, ≤ and ≥ must hold to six digits, and one below 1e-12
+        may stand for 0. A decimal that is a whole side must be right to its last digit.
     equals : number or array
         With `at`, the value that expressions must have. They stand in place of `relations`.
     as_in : str, Statement, Formula, or a list of them
@@ -164,9 +134,9 @@ def inline(
             _recall(tex, recalled, scope)
         elif at is not None:
             if equals is None:
-                _require_values(tex, at, scope)
+                require_values(tex, at, scope)
             else:
-                _require_values(rf"{_assigned(tex)} = \Upsilon", {**at, r"\Upsilon": equals}, scope)
+                require_values(rf"{_assigned(tex)} = \Upsilon", {**at, r"\Upsilon": equals}, scope)
             _record([tex], "value")
         else:
             _record([tex], "step", [*dict.fromkeys(_proved(tex, conditions, scope, **hints))])

@@ -68,7 +68,7 @@ def _record(ids: list[str], statement: str, verdict: Verdict) -> dict[str, Any]:
         "statement": statement,
         "level": verdict.level,
         "against_library": bool(verdict.library),
-        "library_tie": "compared" if verdict.compared else "example" if verdict.examples else None,
+        "library_tie": verdict.library_tie,
         "variants_refuted": verdict.variants,
         "assumes": list(verdict.assumes),
         "reference": verdict.reference,

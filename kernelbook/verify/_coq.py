@@ -113,6 +113,7 @@ def formal(
             variants=refuted,
             compared=ties.compared,
             examples=ties.examples,
+            own=ties.own,
             reference=None if coq.is_checked else coq.unchecked,
             shown=tuple(claimed),
             evaluated=tuple(map(as_node, library or {})),

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from kernelbook.verify._check import Check, award, may_warn, verdict_of
+from kernelbook.verify._language.chance import laws_of_weights
 from kernelbook.verify._language.evaluate import TOLERANCE
 from kernelbook.verify._language.formula import (
     Formula,
@@ -14,14 +15,20 @@ from kernelbook.verify._language.formula import (
     as_replacements,
     as_statements,
 )
-from kernelbook.verify._proofs import admit, prove, require_defined, within_limits
-from kernelbook.verify._prover.derive import require_no_new_assumption
+from kernelbook.verify._proofs import (
+    admit,
+    prove,
+    require_defined,
+    require_distributions,
+    within_limits,
+)
+from kernelbook.verify._prover.derive import derive, require_no_new_assumption
 from kernelbook.verify._prover.lower import lower
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.binding import substitute
-from kernelbook.verify._syntax.errors import obligation
+from kernelbook.verify._syntax.errors import Undecided, obligation
 from kernelbook.verify._syntax.latex import latex
-from kernelbook.verify._syntax.problem import Lemma
+from kernelbook.verify._syntax.problem import Lemma, Problem
 from kernelbook.verify._syntax.theorem import Theorem
 from kernelbook.verify._syntax.tree import ONE, ZERO, Node
 from kernelbook.verify._testing.evidence import Draw, Evidence
@@ -34,6 +41,14 @@ def _proved(caption: str, goals: Sequence[Node], given: Sequence[Node], **option
         check = prove(list(map(Statement, goals)), given=list(map(Statement, given)), **options)
     verdict = verdict_of(check)
     return replace(verdict, findings=(replace(verdict.findings[0], caption=caption),))
+
+
+def _follows(goal: Node, given: Sequence[Node]) -> bool:
+    try:
+        derive(Problem((goal,), tuple(given)))
+    except Undecided:
+        return False
+    return True
 
 
 def _listed(changes: Mapping[Node, Node]) -> str:
@@ -177,7 +192,8 @@ def draw_by_draw(
     so_far, left : Formula
         Scalar symbols. `left` is nonnegative, and `so_far` may be.
     given, steps, witness
-        As for `prove`. The steps serve the proof that one more draw keeps the guess.
+        As for `prove`. The steps serve the proof that one more draw keeps the guess. That the
+        weights sum to 1 joins the hypotheses, unless they plainly settle it.
 
     Returns
     -------
@@ -210,6 +226,10 @@ def draw_by_draw(
     admit(whole, *fixed, bound, s, n)
     require_no_new_assumption([bound], [whole, *fixed])
     _require_constant([whole, *fixed], [s, n], "Use it only in the guess and the steps.")
+    _, sums_to_one = laws_of_weights(mean)
+    if not any(_follows(s, fixed) for s in (sums_to_one, tree.connective("not", sums_to_one))):
+        fixed.append(sums_to_one)
+    require_distributions([whole, *fixed], fixed)
     last = tree.relation(op, substitute(body, {random_sum: s}), substitute(bound, {n: ZERO}))
     averaged = tree.mul(p, substitute(bound, {s: tree.add(s, f)}))
     one_more = tree.relation(

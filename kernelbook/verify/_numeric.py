@@ -227,7 +227,7 @@ def numeric(*conditions: Any | Callable[[], Any], source: Any = ()) -> Check:
     finally:
         EVALUATED.reset(noting)
     _require_true(groups, caller)
-    compared, examples = replay.ties(uses, _outcome) if functions else Ties()
+    compared, examples, _ = replay.ties(uses, _outcome) if functions else Ties()
     if _is_computed([condition for condition in conditions if not callable(condition)]):
         examples = tuple(
             name for name in dict.fromkeys(declared + examples) if name not in compared

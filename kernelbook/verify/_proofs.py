@@ -8,6 +8,7 @@ from typing import Any, ParamSpec
 from kernelbook.verify._advice import advised
 from kernelbook.verify._check import Check, award, may_warn, verdict_of
 from kernelbook.verify._formal.tie import needed_hypotheses, theorem_that_concludes
+from kernelbook.verify._language.chance import laws_of_weights
 from kernelbook.verify._language.displays import lines_of
 from kernelbook.verify._language.evaluate import TOLERANCE
 from kernelbook.verify._language.formula import (
@@ -25,9 +26,10 @@ from kernelbook.verify._prover.reals.clauses import PROVED
 from kernelbook.verify._solve import is_for_the_search, search_for_proof, tidied
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.binding import require_no_condition_on_bound, require_one_meaning
-from kernelbook.verify._syntax.errors import Stuck, Undecided
+from kernelbook.verify._syntax.errors import CheckFailed, Stuck, Undecided
 from kernelbook.verify._syntax.latex import inline
 from kernelbook.verify._syntax.limits import require_few_entries, require_short, within
+from kernelbook.verify._syntax.names import visible
 from kernelbook.verify._syntax.problem import Axiom, Lemma, Problem
 from kernelbook.verify._syntax.theorem import Rule, Theorem
 from kernelbook.verify._syntax.tree import Node
@@ -206,9 +208,10 @@ def prove(
         Each function takes a witness `v`, where ``v[formula]`` is a value, and must return the
         value of its key by running the library, or a named function of your own. These functions
         and the witness are run again with that code's output spoilt. If the check then fails, the
-        verdict says "agrees with".
+        verdict says "agrees with". The ledger counts only the library's code as a tie.
     tolerance : float, optional
         For the numerical comparisons, relative to the larger of 1 and the size of the values.
+        A formula of `library` that is small, and not by cancellation, is held to its own size.
         The default is 1e-7, or 1e-5 where derivatives are evaluated.
     seconds : float, default 60
         When to give up the search for a proof, and raise `Undecided`. The time is looked at
@@ -248,6 +251,7 @@ def prove(
     stated = [*claimed, *hypotheses, *map(as_node, library)]
     admit(*problem.statements(), *stated, *(problem.anchor or ()))
     require_no_condition_on_bound(claimed, hypotheses)
+    require_distributions(stated, hypotheses)
     own = set(tree.unknowns(*claimed, *hypotheses))
     if any((theirs := tree.unknowns(as_node(f))) and own.isdisjoint(theirs) for f in library):
         raise ValueError("A formula in library= shares no symbol with the statement.")
@@ -270,7 +274,9 @@ def prove(
     lemmas = (verdict_of(item) for item in _flatten(steps) if isinstance(item, Check))
     rules += [inherited for lemma in lemmas for inherited in lemma.rules]
     verdict = _verdict(problem, tuple(dict.fromkeys(rules)), refuted, ties)
-    evaluated, parts = tuple(map(as_node, library)), set(tree.walk(*problem.statements()))
+    # What was compared is shown by itself, unless the statement or a definition prints it.
+    bodies = (part.args[0] for part in tree.walk(*claimed, *hypotheses) if part.op == "named")
+    evaluated, parts = tuple(map(as_node, library)), visible(*claimed, *hypotheses, *bodies)
     finding = replace(verdict.findings[0], asides=tuple(f for f in evaluated if f not in parts))
     return award(replace(verdict, findings=(finding,), evaluated=evaluated))
 
@@ -307,6 +313,17 @@ def require_defined(values: Iterable[Node], given: Sequence[Node]) -> None:
         )
 
 
+def require_distributions(roots: Sequence[Node], given: Sequence[Node]) -> None:
+    """A mean over draws is printed as E or Pr, which it is only if its weights are chances."""
+    for law in laws_of_weights(*roots):
+        try:
+            _proved(Problem((law,), tuple(given)), Evidence([law], [*given], {}, TOLERANCE, lower))
+        except CheckFailed:
+            raise Undecided(
+                f"The weights of draws() must be a distribution. Put {inline(law)} in given=."
+            ) from None
+
+
 def _verdict(problem: Problem, rules: tuple[Rule, ...], refuted: int, ties: Ties) -> Verdict:
     goals, given = problem.goals, problem.given
     fixed = {
@@ -333,6 +350,7 @@ def _verdict(problem: Problem, rules: tuple[Rule, ...], refuted: int, ties: Ties
         variants=refuted,
         compared=ties.compared,
         examples=ties.examples,
+        own=ties.own,
         shown=goals,
         lemma=Lemma(given, goals),
     )

@@ -38,7 +38,8 @@ TRUSTED = {
     "The page and the ledger show the verdict that was given": (
         *("/_markup", "/publish/_sphinx/marks/", "/publish/_sphinx/ledger"),
         *("/publish/_sphinx/ledger_page", "/publish/_run/cache"),
-        *("/publish/_inline", "/publish/_recall", "/_pages/relations", "/publish/marks"),
+        *("/publish/_inline", "/publish/_recall", "/publish/_values"),
+        *("/_pages/relations", "/publish/marks"),
     ),
 }
 # These propose what the prover then checks, or word a failure. A fault can only lose a proof.

@@ -48,6 +48,8 @@ class Verdict:
     # Library code whose spoilt output makes the check fail, and code that only supplied numbers.
     compared: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
+    # Those of either kind that are the author's own functions.
+    own: tuple[str, ...] = ()
     tolerance: float | None = None
     is_counterexample: bool = False
     reference: str | None = None
@@ -61,7 +63,13 @@ class Verdict:
 
     @property
     def library(self) -> tuple[str, ...]:
-        return self.compared + self.examples
+        return tuple(name for name in self.compared + self.examples if name not in self.own)
+
+    @property
+    def library_tie(self) -> str | None:
+        if set(self.library) & set(self.compared):
+            return "compared"
+        return "example" if self.library else None
 
     @property
     def assumes(self) -> tuple[str, ...]:
@@ -75,7 +83,8 @@ class Verdict:
 
     @property
     def is_confirmed_by_coq(self) -> bool:
-        return bool(self.in_coq) and all(theorem.is_checked for theorem in self.in_coq)
+        """Whether Coq has proved all of it. Any other check adds a finding, or lowers the level."""
+        return self.level == "proved" and {each.coq is not None for each in self.findings} == {True}
 
     @property
     def theorems(self) -> tuple[Theorem, ...]:
@@ -101,6 +110,7 @@ def combine(verdicts: Sequence[Verdict]) -> Verdict:
         variants=sum(verdict.variants for verdict in verdicts),
         compared=union("compared"),
         examples=tuple(name for name in union("examples") if name not in union("compared")),
+        own=union("own"),
         tolerance=max(verdict.tolerance or 0 for verdict in verdicts) or None,
         is_counterexample=all(verdict.is_counterexample for verdict in verdicts),
         reference="; ".join(references) or None,
@@ -152,9 +162,10 @@ def _headline(verdict: Verdict) -> str:
     )
 
 
-def _named(names: Sequence[str]) -> str:
+def _named(names: Sequence[str], own: Sequence[str]) -> str:
     chosen = [name for name in names if not name.startswith("kernelbook.")] or names
-    return _listed([f"`{name}`" for name in chosen[:3]] + ["others"] * (len(chosen) > 3))
+    shown = [f"`{name}`" + " (own code)" * (name in own) for name in chosen[:3]]
+    return _listed(shown + ["others"] * (len(chosen) > 3))
 
 
 def _remarks(verdict: Verdict) -> Iterator[str]:
@@ -164,9 +175,9 @@ def _remarks(verdict: Verdict) -> Iterator[str]:
             proved = ", proved in Coq," * rule.coq.is_checked
             yield f"{rule.name}{proved} holds {_reach([rule.coq])}"
     if verdict.examples:
-        yield f"example from {_named(verdict.examples)}"
+        yield f"example from {_named(verdict.examples, verdict.own)}"
     if verdict.compared and verdict.level != "cited":
-        yield f"agrees with {_named(verdict.compared)}"
+        yield f"agrees with {_named(verdict.compared, verdict.own)}"
     if count := verdict.variants:
         yield f"{count} wrong variant{'s' * (count > 1)} refuted"
 
@@ -183,7 +194,7 @@ def _rows(finding: Finding) -> list[tuple[str, list[str]]]:
         ("if", reading.hypotheses),
         *((f"and if, by {name},", formulas) for name, formulas in reading.rules),
         (ending if finding.is_true else "it does not follow that", reading.conclusions),
-        ("the library was compared with", reading.asides),
+        ("the code was compared with", reading.asides),
     ]
     return [(words, formulas) for words, formulas in rows if formulas]
 

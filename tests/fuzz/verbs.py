@@ -209,6 +209,7 @@ def draw_by_draw(g, trial):
     check = kv.draw_by_draw(
         t(goal), guess=t(guess), so_far=t(s), left=t(g.again(n)), given=t(given)
     )
+    given += [weights] * all(h is not weights for h in given)  # as the verdict says
     trial.require([goal], given)
     trial.require_display(check, [goal, guess, s, n, *given], given)
     factor = g.choose([g.scalar(0), S, S * large, expectation(S)])

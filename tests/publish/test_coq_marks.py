@@ -23,7 +23,7 @@ def test_an_edited_proof_moves_its_claims_from_confirmed_to_trusted(tmp_path):
     root = make_book(tmp_path / "b", {"vc": page_of(SYMBOLS, STATED, USED)})
     proofs = shutil.copytree(find_folder(), root / "book" / "formal")
     before = ledger_of(root)
-    assert [claim["confirmed_by"] for claim in before["claims"]] == [["coq"], ["coq"]]
+    assert [claim["confirmed_by"] for claim in before["claims"]] == [["coq"], []]
     assert before["trusted"] == []
     assert all("There exists" in claim["coq"]["hyperplane_dimension"] for claim in before["claims"])
 

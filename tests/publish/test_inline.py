@@ -1,6 +1,7 @@
 """Relations in sentences are checked as they are typed."""
 
 import json
+import math
 
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
@@ -11,10 +12,13 @@ from kernelbook._pages.relations import relations_of, stray_relations
 from kernelbook.publish import inline
 from kernelbook.verify import (
     CheckFailed,
+    Refuted,
+    Undecided,
     claim,
     define,
     implies,
     prove,
+    rule,
     scalar,
     size,
     total,
@@ -81,15 +85,80 @@ def test_a_value_agrees_to_the_digits_shown():
 def test_rounding_follows_the_scale_of_each_number():
     inline(r"C = 2.5 \times 10^{-3}", "C > 0", at={C: 0.00246})
     inline(r"C \approx 1.2 \times 10^4", at={C: 12034})
-    inline("C > 0", "C = 0", at={C: 1e-8})
+    inline("C > 0", at={C: 1e-8})
     for wrong, value in [
         (r"C = 2.5 \times 10^{-3}", -0.04),
         ("C = 10^{-12}", 1e-6),
+        ("C = 0", 1e-8),
         (r"C \le 10^{-12}", 1e-8),
         ("(C, 1.5) = (0.123, 1.5)", 0.16),
     ]:
         with pytest.raises(CheckFailed):
             inline(wrong, at={C: value})
+
+
+U, V = r"\mathbf u", r"\mathbf v"
+SLOPE = r"\frac{\partial}{\partial x}"
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right", "at"),
+    [
+        # A formula does not magnify the rounding of its decimals.
+        ("1.01^{365} = 1", "1.01^{365} = 37.78", {}),
+        ("0.99^{1000} = -0.001", r"0.99^{1000} = 4.3 \times 10^{-5}", {}),
+        (r"x = \frac{1}{1 - 0.99}", r"x = \frac{1}{1 - 0.8}", {"x": 5}),
+        (r"x = 1.5 \cdot 100", r"x = 1.5 \times 10^2", {"x": 153}),
+        (r"x = 10^{2.5}", r"x = 3.3 \times 10^2", {"x": 330}),
+        (rf"{U} = (1/0.11, 2)", rf"{U} = (8.9, 2)", {U: [8.9, 2]}),
+        ("0.12 = 0.13", "0.123 = 0.12", {}),
+        ("x = 3.1415929", "x = 3.1415927", {"x": math.pi}),
+        # Each entry has its own slack, and what is exact has none.
+        (rf"{U} \le {V}", rf"{U} \ge {V}", {U: [1e7, 5.5], V: [1e7, 1]}),
+        (rf"{U} = (10^7, 0)", rf"{U} = (10^7, 1/2)", {U: [1e7, 0.5]}),
+        ("x = 10000000", "x = 10000001", {"x": 10_000_001}),
+        (r"x \ge 10^{-13}", r"x \le 10^{-13}", {"x": 0}),
+        ("e^{-x} = 0", "e^{-x} > 0", {"x": 40.5}),
+        ("10^{20} x = 0", "2 x = 0", {"x": 1e-16}),
+        ("x - y + 10^{-9} = 0", "x - y = 0", {"x": 0.1 + 0.2, "y": 0.3}),
+        (r"x - y \ge 0", r"x - y \le 0", {"x": 1e7 + 0.5, "y": 1e7 + 5}),
+        ("[x > 0] = 0", "[x > 0] = 1", {"x": 1e-16}),
+        (r"x \in \{0, 1\}", r"x \in [0, 1]", {"x": 1e-8}),
+        ("2^x = 9", "2^x = 8", {"x": 3}),
+        # Derivatives are exact.
+        (rf"{SLOPE} \frac{{1}}{{x}} > 0", rf"{SLOPE} \frac{{1}}{{x}} = -10^8", {"x": 1e-4}),
+        (rf"{SLOPE} |x| < 1", rf"{SLOPE} |x| = 1", {"x": 1e-6}),
+    ],
+)
+def test_a_value_is_judged_exactly(wrong, right, at):
+    at = {scalar("x") if key == "x" else key: value for key, value in at.items()}
+    inline(right, at=at)
+    with pytest.raises(Refuted):
+        inline(wrong, at=at)
+
+
+@pytest.mark.parametrize("tex", [rf"{SLOPE} |x| = 0", rf"{SLOPE} \max(0, x) < 1", "1/x > 0"])
+def test_a_value_that_does_not_exist_is_refused(tex):
+    with pytest.raises(Undecided, match="cannot be judged"):
+        inline(tex, at={scalar("x"): 0})
+
+
+def test_a_step_is_recorded_with_all_that_it_assumes(monkeypatch):
+    shown = []
+    monkeypatch.setattr("IPython.display.display", lambda _, raw, metadata: shown.append(metadata))
+
+    def notes(relation, **options):
+        inline(relation, **options)
+        return shown[-1]["notes"]
+
+    guess = rule("my guess", C > 2)
+    assert "a_l > 1" in notes("a_l^2 > 1", when="a_l > 1")
+    assert notes("C > 1", given=[guess]) == ["C > 0", r"\text{by my guess: } C > 2"]
+    assert notes("C > 0", steps=[prove(C > -1, given=guess)], given=C > 2)[-1].endswith("C > 2")
+    assert notes("z^3 > 0", symbols="z > 0") == ["z > 0"]
+    assert notes("r > z", symbols="z > 0; r = 2z") == ["r = 2 z", "z > 0"]
+    claim("a.cube", "So.", prove(C**3 > 0))._repr_mimebundle_()
+    assert notes("C^3 > 0", as_in="a.cube") == ["C > 0"]
 
 
 def test_a_condition_on_one_entry_is_not_one_on_all():

@@ -13,6 +13,7 @@ import pytest
 import sympy
 from fuzz.judge import bare_checker
 
+from kernelbook import kernels
 from kernelbook import verify as kv
 from kernelbook.verify import (
     CheckFailed,
@@ -614,3 +615,181 @@ def test_hypotheses_that_cannot_hold_leave_a_logarithm_undecided(derives):
     twos, sign = kv.ones(N) + kv.ones(N) ** 2, kv.scalar("t", sign=True)
     given = [(log(twos) - sign) * kv.ones(N) == 0]
     assert not derives(kv.positive_semidefinite(kv.diag(log(twos) - 2)), given)
+
+
+def record_of(*checks):
+    return claim("a.b", "So", *checks)._repr_mimebundle_()[1]["kernelbook_claim"]
+
+
+def conclusion_of(check):
+    return repr(check).partition("it does not follow that ")[2].splitlines()[0]
+
+
+def test_weights_that_are_no_distribution_give_no_mean():
+    signed = kv.vector("p", K)
+    for weights in (p, signed):
+        S = draws(f, weights, N)
+        for true in (expectation(S**2) >= 0, expectation(indicator(S >= 0)) <= 1):
+            with pytest.raises(Undecided):
+                refute(true)
+        with pytest.raises(Undecided, match="must be a distribution"):
+            prove(expectation(S) + 1 > expectation(S))
+        with pytest.raises(ArithmeticError, match="no distribution"):
+            expectation(S).evaluate({f: [1, 2], weights: [1, 1], N: 2})
+    S = draws(f, p, N)
+    certain = expectation(indicator(S**2 >= 0))
+    with pytest.raises(Undecided, match="must be a distribution"):
+        draw_by_draw(certain >= 2, guess=2**n, so_far=s, left=n, given=total(p) == 2)
+    elsewhere = kv.derivative(x * certain, x).where({p: 2 * p})
+    with pytest.raises(Undecided, match="must be a distribution"):
+        prove(elsewhere + 1 > elsewhere, given=total(p) == 1)
+    assert refute(expectation(S) >= 0, given=total(p) == 1).level == "numeric"
+
+
+def test_a_bound_over_draws_says_that_the_weights_sum_to_one():
+    m = kv.scalar("m", positive=True)
+    goal = expectation(indicator(draws(f, p, N) >= c)) <= exp(-c) * m**N
+    check = draw_by_draw(
+        goal, guess=exp(s - c) * m**n, so_far=s, left=n, given=total(p * exp(f)) <= m
+    )
+    assert r"\sum_{k} p_{k} = 1" in record_of(check)["parts"][-1]["hypotheses"]
+
+
+def test_an_entry_keeps_the_bold_of_all_but_its_own_letter():
+    i = kv.index("i", N)
+    assert define("h", v, of=[v])(u + 2)[i].latex() == r"\mathbf{h}(\mathbf{u} + 2 \mathbf{1})_{i}"
+    assert kv.function(kv.vector("h", N), of=[v])(u)[i].latex() == r"\mathbf{h}(\mathbf{u})_{i}"
+    assert r"\mathbf{w}" in define("g", u, tex=r"\nabla_{\mathbf{w}} L")[i].latex()
+
+
+@pytest.mark.parametrize("value", [u, u @ u.T, x * u])
+def test_a_function_with_an_array_for_its_value_takes_no_column_for_a_scalar(value):
+    with pytest.raises(ValueError, match="Cannot replace"):
+        define("g", value, of=[x])(v)
+
+
+def test_an_index_captures_no_letter():
+    summed = total(u * kv.trace(kv.eye(kv.size("n"))))
+    assert summed.latex().startswith(r"\sum_{m} u_{m}")
+    assert total(kv.vector("q", kv.size("E")) * exp(1)).latex() == r"\sum_{n} q_{n} e"
+    rows = kv.matrix("A", kv.size("X"), N, row="x")
+    assert r"\sum_{x}" not in total(rows @ u).latex()
+    assert "f_{n_k}" in draws(f, p, K).latex()
+
+
+def test_a_name_is_told_from_a_size_or_an_index_of_its_letter():
+    i = kv.index("i", N)
+    assert conclusion_of(refute(total(kv.ones(N)) == define("N", 2))).endswith("= N\u0332")
+    assert conclusion_of(refute(total(u) == kv.scalar("count", tex="N"))).endswith("= N\u0332")
+    assert conclusion_of(refute(u[i] == define("i", 2))) == "u_i = i\u0332"
+    with pytest.raises(ValueError, match="Two different"):
+        prove(u[kv.index("N", N)] ** 2 >= 0)
+    with pytest.raises(ValueError, match="read as a formula"):
+        kv.index("0+1", N)
+
+
+@pytest.mark.parametrize(
+    ("name", "tex"),
+    [("max", None), ("Exp", None), ("g", r"\ln"), ("g", r"\operatorname{Tr}(#1)"), ("Pr", None)],
+)
+def test_no_function_prints_like_a_known_one(name, tex):
+    with pytest.raises(ValueError, match="cannot be called"):
+        define(name, x + 1, tex=tex, of=[x])
+    with pytest.raises(ValueError, match="cannot be called"):
+        kv.function(kv.scalar(name, tex=tex and tex.removesuffix("(#1)")), of=[x])
+
+
+def test_no_product_prints_like_a_call():
+    A, i = kv.matrix("A", N, N), kv.index("i", N)
+    g = define("g", x**2, of=[x])
+    for statement, printed in [
+        (define("A", 2 * v, of=[v])(u + v) == A @ (u + v), "A(u + v) = A · (u + v)"),
+        (g(x + 1) == define("g", 2 * y) * (x + 1), "g(x + 1) = g · (x + 1)"),
+        (g(x + 1) == -(2 * kv.scalar("g")) * (x + 1), "g(x + 1) = -2 g · (x + 1)"),
+        (define("u_i", x, of=[x])(x + 1) == u[i] * (x + 1), "u_i(x + 1) = u_i · (x + 1)"),
+        (define("e", x, of=[x])(x + 1) == exp(1) * (x + 1), "e(x + 1) = exp(1) (x + 1)"),
+        (kv.scalar("ln") * x_again == log(x_again), "ln · x = ln x"),
+    ]:
+        assert conclusion_of(refute(statement)) == printed
+
+
+def test_plain_text_tells_apart_what_fonts_do():
+    i = kv.index("i", N)
+    for left, right in [
+        (sqnorm(kv.vector("e", N)[i]), sqnorm(i)),
+        (sqnorm(define("x", 2 * u)), sqnorm(x)),
+        (sqnorm(define("g", 2 * u, tex=r"\mathbf x")), sqnorm(x)),
+        (kv.trace(kv.eye(N)), kv.trace(kv.scalar("I"))),
+        (kv.scalar("loss", tex=r"\mathcal{L}"), kv.scalar("L")),
+        (sqnorm(define("g", x * u, of=[x])), sqnorm(define("g", x, of=[x]))),
+    ]:
+        assert len(set(conclusion_of(refute(left == right)).split(" = "))) == 2
+
+
+def test_a_lone_fixed_size_is_printed():
+    assert kv.trace(x * kv.eye(3)).latex() == r"\operatorname{Tr}(x \mathbf{I}_{3})"
+
+
+def test_the_author_s_own_function_is_not_the_library():
+    def gaussian_kernel(z):
+        return math.exp(-z * z)
+
+    check = prove(exp(-(x**2)) <= 1, library={exp(-(x**2)): lambda at: gaussian_kernel(at[x])})
+    assert "agrees with gaussian_kernel (own code)" in repr(check)
+    record = record_of(check)
+    assert (check.library, record["against_library"], record["library_tie"]) == ((), False, None)
+
+
+def bell(at):
+    return kernels.gaussian_kernel([[at[x]]], [[0.0]], 1.0)
+
+
+def test_what_agrees_with_the_library_is_shown():
+    curve, goal = exp(-(x**2)), 3 * x == x + x + x
+    for step in (prove(x + x == 2 * x, given=curve > 0), curve > 0):
+        check = prove(goal, steps=[step], library={curve: bell})
+        assert "compared with e^(-x²)" in repr(check)
+    check = prove(goal, library={exp(-define("q", x**2)): bell})
+    assert "q = x²" in repr(check)
+
+
+def test_a_small_value_is_compared_at_its_own_size():
+    tiny = exp(-(x**2) - 30)
+    check = prove(tiny > 0, library={tiny: lambda at: bell(at) * math.exp(-30)})
+    assert "agrees with" in repr(check)
+    with pytest.raises(Refuted):
+        prove(tiny > 0, library={tiny: lambda at: -bell(at) * math.exp(-30)})
+
+
+def test_coq_confirms_a_claim_only_if_it_proves_all_of_it():
+    h = kv.scalar("h", positive=True, integer=True)
+    theorem = kv.formal("hyperplane_dimension", h == kv.size("D") + 1)
+    assert record_of(theorem)["confirmed_by"] == ["coq"]
+    guessed = prove(x > 1, given=kv.rule("my guess", x > 2))
+    for other in (kv.cited("nobody"), kv.numeric(True), prove(x**2 >= 0), guessed, refute(x > 0)):
+        assert record_of(theorem, other)["confirmed_by"] == []
+
+
+def test_a_limit_has_a_value_only_if_its_formula_has_one_near_the_end():
+    a = kv.scalar("a", positive=True)
+    for gap in (constant("0.01"), constant("1e-30")):
+        for body, end in [
+            (kv.sqrt(a * (a - gap)), 0),
+            ((a**2 - gap * a) ** constant("1.5"), 0),
+            (kv.sqrt((1 / a - gap) / a), math.inf),
+        ]:
+            with pytest.raises(ArithmeticError):
+                kv.limit(body, a, end).numpy()()
+    assert kv.limit(1 + kv.sqrt(a * (2 - a) + a**2), a, 0).numpy()() == 1
+
+
+@pytest.mark.parametrize("body", [abs(x), kv.maximum(0, x), kv.sqrt(x**2), indicator(x > 0), 1 / x])
+def test_a_derivative_has_no_value_at_a_kink_or_a_pole(body):
+    with pytest.raises(ArithmeticError):
+        kv.derivative(body, x).numpy(x)(0)
+
+
+def test_a_derivative_is_right_beside_a_kink_or_a_pole():
+    assert kv.derivative(abs(x), x).numpy(x)(1e-5) == pytest.approx(1)
+    assert kv.derivative(1 / x, x).numpy(x)(1e-4) == pytest.approx(-1e8, rel=1e-4)
+    assert kv.hessian(total(abs(u)), u).numpy(u)([1e-4, 1]) == pytest.approx(0, abs=1e-3)

@@ -122,6 +122,8 @@ def _row(app: Sphinx, docname: str, claim: Claim) -> str:
         facts.append(inline_html(record["reference"]))
     if "coq" in record["confirmed_by"]:
         facts.append("checked by Coq")
+    elif record.get("coq"):
+        facts.append("uses a Coq theorem")
     if claim.opinion:
         facts.append(f"confirmed by {claim.opinion.credit}")
     if record["library_tie"]:

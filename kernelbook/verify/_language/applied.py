@@ -6,14 +6,11 @@ from typing import Any
 from kernelbook.verify._language.formula import Formula, Operand, as_node, as_replacements
 from kernelbook.verify._language.functions import det, exp, inv, log
 from kernelbook.verify._syntax import examples, tree
-from kernelbook.verify._syntax.binding import require_one_meaning, substitute
+from kernelbook.verify._syntax.binding import free, require_one_meaning, substitute
 from kernelbook.verify._syntax.latex import latex
-from kernelbook.verify._syntax.names import filled, typeset
+from kernelbook.verify._syntax.names import filled, require_own_name, typeset
 from kernelbook.verify._syntax.theorem import digest
 from kernelbook.verify._syntax.tree import Label, Node, node
-
-# A verdict about an unknown function of such a name would read as one about the known function.
-_STANDARD = {*tree.FUNCTIONS, "ln", "max", "min", "det", "tr", "trace", "inv", "diag", "vec"}
 
 
 def _applied(head: Label, value: Node, arguments: Sequence[Node], lifted: str = "") -> Node:
@@ -46,19 +43,22 @@ class Function(Formula):
         is_template = label.tex is not None and "#" in label.tex
         head = typeset(label, bold=not body.is_scalar)
         template = head if is_template else f"{head}({places})"
+        require_own_name(template)
         self._head = Label(label.name, function=(template, digest(node("of", body, *symbols))))
         super().__init__(self(*parameters)._node)
 
     def __call__(self, *arguments: Operand) -> Formula:
         if len(arguments) != len(self._parameters):
             raise TypeError(f"{self._head.name} takes {len(self._parameters)} formulas.")
-        values = as_replacements(dict(zip(self._parameters, arguments, strict=True)), lifts=True)
+        # An array has no room for a value at each entry of a column.
+        lifts = self._body.is_scalar
+        values = as_replacements(dict(zip(self._parameters, arguments, strict=True)), lifts)
         changes = {symbol: value for symbol, value in values.items() if value is not symbol}
         places = enumerate(values.items(), 1)
         lifted = "".join(f"#{k}" for k, (old, new) in places if old.shape != new.shape)
         value = substitute(self._body, changes)
         for old, new in changes.items():
-            if old not in tree.walk(self._body) and (new.args or new.shape != old.shape):
+            if old not in free(self._body) and (new.args or new.shape != old.shape):
                 value = _depending(value, new, is_lifted=new.shape != old.shape)
         return Formula(_applied(self._head, value, [*values.values()], lifted))
 
@@ -115,8 +115,6 @@ def function(
         raise ValueError("function() takes a symbol, and of= lists other scalar or vector symbols.")
     if declared.data.traits & {"sign", "integer"}:
         raise ValueError("The value of a function cannot be declared a sign or an integer.")
-    if declared.data.name.lower() in _STANDARD:
-        raise ValueError(f"An unknown function cannot be called {declared.data.name}.")
     if increasing and not (len(parameters) == 1 and all(s.is_scalar for s in symbols)):
         raise ValueError("increasing= is for a scalar function of one scalar.")
     require_one_meaning(*symbols)
@@ -124,6 +122,7 @@ def function(
     traits = declared.data.traits | {trait for trait, is_on in chosen.items() if is_on}
     places = ", ".join(f"#{k + 1}" for k in range(len(parameters)))
     template = f"{typeset(declared.data, bold=not declared.is_scalar)}({places})"
+    require_own_name(template)
     identity = digest(node("of", *symbols, data=traits))
     name, naming = declared.data.name, (template, identity)
     tex = filled(template, list(map(latex, parameters)))

@@ -22,6 +22,7 @@ from kernelbook.verify._syntax.tree import (
     dim_text,
     factors_of,
     walk,
+    whole_terms,
 )
 
 TOLERANCE = 1e-7
@@ -72,7 +73,14 @@ def _may_jump(part: Node, x: Node) -> bool:
         return any(p.op in ("abs", "max", "min", "norm", "sqrt") for p in walk(part))
     if part.op == "apply":
         return "smooth" not in part.data.traits
-    return part.op == "indicator" or (part.op == "pow" and x in _leaves(part.args[1]))
+    return part.op in ("indicator", "expect", "limit") or (
+        part.op == "pow" and x in _leaves(part.args[1])
+    )
+
+
+def _is_root(part: Node) -> bool:
+    """Whether this is defined on only one side of an argument of 0."""
+    return part.op == "sqrt" or (part.op == "pow" and not whole_terms(part.args[1]))
 
 
 OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -269,6 +277,8 @@ class Values:
                 return inside.truth(condition)
             case "expect", (body, random_sum):
                 values, weights, count = (self[arg] for arg in random_sum.args)
+                if max(-weights.min(), abs(weights.sum() - 1)) > self.tolerance:
+                    raise Undefined("the weights of draws() are no distribution")
                 counts, ways = tallies(len(values), int(count.item()))
                 chances = ways.astype(float)
                 for half in (counts // 2, counts - counts // 2):  # all at once would underflow
@@ -326,7 +336,24 @@ class Values:
             values = at(body, 1 / h if is_at_infinity else h), at(near, h)
             if self.changed({})._signs(*values).any():
                 raise Undefined("a limit's formula differs from its extension")
-        return at(near, 0)
+        end = self.changed({x: np.zeros((1, 1))})
+        roots = (part for part in walk(near) if _is_root(part) and x in _leaves(part))
+        if not all(np.all(end._stays_nonnegative(root.args[0], x)) for root in roots):
+            raise Undefined("a root in a limit may have no value near the end")
+        return end[near]
+
+    def _stays_nonnegative(self, part: Node, x: Node) -> Any:
+        """Where a continuous formula is evidently not negative as x rises from 0."""
+        if part is x or x not in _leaves(part):
+            return self[part] >= 0
+        is_even = part.op == "pow" and part.args[1].op == "number" and not part.args[1].data % 2
+        if is_even or part.op in ("abs", "exp", "sqrt", "norm", "sqnorm"):
+            return True
+        is_clear = self[part] > self.tolerance
+        if part.op not in ("add", "mul", "div", "pow", "named", "spread"):
+            return is_clear
+        operands = part.args[:1] if part.op == "pow" else part.args
+        return is_clear | reduce(np.logical_and, (self._stays_nonnegative(p, x) for p in operands))
 
     def _differentiate(self, root: Node) -> Array:
         body, variable = root.args
@@ -334,29 +361,64 @@ class Values:
             if variable.op == "entry":
                 symbol, row, *column = variable.args
                 axis = self[row] @ self[column[0]].T if column else self[row]
-                return self._slope(lambda v: v[body], symbol, axis)
-            return self._slope(lambda v: v[body], variable, np.ones((1, 1)))
+                return self._slope(body, symbol, axis)
+            return self._slope(body, variable, np.ones((1, 1)))
         shape = self[variable].shape
         require_room(math.prod(shape), math.prod(shape))
         axes = np.eye(math.prod(shape)).reshape(-1, *shape)
         if "symmetric" in variable.data.traits:
             axes = (axes + axes.transpose(0, 2, 1)) / 2
         if root.op == "jacobian":
-            return np.hstack([self._slope(lambda v: v[body], variable, axis) for axis in axes])
+            return np.hstack([self._slope(body, variable, axis) for axis in axes])
 
         def gradient(values: Values) -> Array:
-            return np.vstack([values._slope(lambda v: v[body], variable, axis) for axis in axes])
+            return np.vstack([values._slope(body, variable, axis) for axis in axes])
 
         if root.op == "gradient":
             return gradient(self).reshape(shape)
-        return np.hstack([self._slope(gradient, variable, axis) for axis in axes])
+        return np.hstack([self._slope(body, variable, axis, gradient) for axis in axes])
 
-    def _slope(self, f: Callable[["Values"], Array], symbol: Node, axis: Array) -> Array:
+    def _slope(
+        self, body: Node, symbol: Node, axis: Array, f: Callable[["Values"], Array] | None = None
+    ) -> Array:
+        """Of the body, or of `f`, which is a derivative of it."""
         point = self[symbol]
         magnitude = abs((axis * point).sum())
         step = 1e-3 * (magnitude if "positive" in symbol.data.traits else max(magnitude, 0.3))
-        terms = [w * f(self.changed({symbol: point + k * step * axis})) for k, w in _STENCIL]
-        return np.sum(terms, axis=0) / step
+        for _ in range(6):
+            near = [(w, self.changed({symbol: point + k * step * axis})) for k, w in _STENCIL]
+            # A check confirms a failure exactly. A number that a user is given has no such guard.
+            if not self.is_sharp or all(self._is_smooth_to(other, body) for _, other in near):
+                return np.sum([w * (f(v) if f else v[body]) for w, v in near], axis=0) / step
+            step /= 10
+        raise Undefined("a derivative is taken at a kink or a pole. If it exists, simplify() it")
+
+    def _is_smooth_to(self, other: "Values", body: Node) -> bool:
+        """Whether every kink, jump and pole of the body is far off, beside the way to `other`."""
+        self[body]
+        try:
+            other[body]
+        except Undefined:
+            return False
+        pairs = ((self._to_edge(part), other._to_edge(part)) for part in list(other._known))
+        return all(np.all(abs(here - there) <= abs(here) / 20) for here, there in pairs)
+
+    def _to_edge(self, part: Node) -> Any:
+        """What is 0 where this operation is not smooth, or changes where it jumps."""
+        match part.op, part.args:
+            case "abs" | "sqrt" | "log", (operand,) if operand.op != "det":
+                return self[operand]
+            case "pow", (base, k) if k.op != "number" or k.data < 0 or k.data.denominator > 1:
+                return self[base]
+            case "max" | "min", (x, y):
+                return self[x] - self[y]
+            case "div", (_, divisor):
+                return self[divisor]
+            case "abs" | "sqrt" | "norm" | "indicator", _:
+                return self[part]
+            case "inv", _:
+                return _largest(self[part])
+        return 0
 
     def truth(self, statement: Node, ties: bool | None = None) -> Mask:
         """Where the statement holds. Numbers within the tolerance count as equal.

@@ -194,7 +194,9 @@ def index(names: str, length: Formula) -> Any:
     Formula of shape (length, 1), or a tuple of them
         Use it in ``v[i]``. As a formula it is the unit vector with a 1 at that position.
     """
-    family, dim = tuple(names.replace(",", " ").split()), as_dim(length)
+    # A numeral names a position, as in "the pair 1 and 2".
+    family = tuple(n if n.isdecimal() else _name(n) for n in names.replace(",", " ").split())
+    dim = as_dim(length)
     if (
         not isinstance(dim, str)
         or tree.TIMES in dim
@@ -225,8 +227,8 @@ def define(
     entry : str, optional
         As for `vector` and `matrix`.
     of : list of symbols
-        Makes the name a function of these. Call it on other formulas. A column in place of a
-        scalar applies it to every entry.
+        Makes the name a function of these. Call it on other formulas. If its value is a scalar,
+        a column in place of a scalar applies it to every entry.
 
     Returns
     -------

@@ -30,7 +30,7 @@ def _meanings(part: Node) -> Iterator[tuple[Hashable, str, Hashable]]:
         return  # the prover's own, which no author can declare
     if part.op in ("symbol", "unit"):
         yield ("name", part.data.name), f"symbols are called {part.data.name}", part
-    if part.op == "symbol" and part.is_scalar:
+    if part.op == "unit" or (part.op == "symbol" and part.is_scalar):
         yield ("number", part.data.name), f"numbers are called {part.data.name}", part
     for length in (dim for dim in tree.simple_dims(part.shape) if isinstance(dim, str)):
         yield ("number", length), f"numbers are called {length}", length

@@ -12,6 +12,7 @@ from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.binding import free
 from kernelbook.verify._syntax.limits import require_short
 from kernelbook.verify._syntax.names import Scope, as_named, filled, is_call, is_elsewhere, typeset
+from kernelbook.verify._syntax.plain import keeping_bold
 from kernelbook.verify._syntax.tree import Label, Node
 
 # How tightly a printed form binds. An OPEN one, such as a sum sign, swallows what follows it.
@@ -30,7 +31,7 @@ _FUNCTIONS = {"log": r"\ln", "sigmoid": r"\sigma", "trace": r"\operatorname{Tr}"
 _FUNCTIONS |= {"vec": r"\operatorname{vec}", "tril": r"\operatorname{tril}"}
 _CALLS = {"binom": r"\binom{#1}{#2}", "root": r"\sqrt[#1]{#2}", "inf": r"\infty"}
 _CALLS |= {"floor": r"\lfloor #1 \rfloor", "ceil": r"\lceil #1 \rceil"}
-_FIRST_INDEX = {"N": "nml", "M": "ijl"}
+_FIRST_INDEX, _LETTERS = {"N": "nml", "M": "ijl"}, "nmlkjiprsuv"
 # A short product over one letter or number, which reads better with a slash inside a logarithm.
 _SIMPLE_RATIO = re.compile(r"\\t?frac\{((?:\d+ )?(?:\\?\w+|\\sqrt\{\w\}))\}\{(\\?[a-zA-Z]+|\d+)\}")
 # An argument that its function's notation already sets apart.
@@ -121,10 +122,6 @@ def _factors(root: Node) -> list[Node]:
     return [leaf for arg in root.args for leaf in _factors(arg)] if root.op == "mul" else [root]
 
 
-def _last_factor(root: Node) -> Node:
-    return _last_factor(root.args[-1]) if root.op in ("mul", "matmul", "neg") else root
-
-
 def _starts_with_bar(root: Node) -> bool:
     return root.op == "at" or (root.op == "add" and _starts_with_bar(root.args[0]))
 
@@ -183,7 +180,7 @@ class _Printer:
 
     def entering(self, dim: tree.Dim) -> "_Printer":
         preferred = _FIRST_INDEX.get(str(dim), str(dim).lower()[0] if isinstance(dim, str) else "")
-        letters = (c + "'" * k for k in count() for c in preferred + "nmlkjiprsuv" if c.isalpha())
+        letters = (c + "'" * k for k in count() for c in re.findall("[a-z]", preferred + _LETTERS))
         letter = next(c for c in letters if c not in self.taken and c not in self.scope.letters)
         return _Printer(self.scope, letter, self.taken | {letter})
 
@@ -193,6 +190,12 @@ class _Printer:
         if dim in self.scope.sizes_shown(summand):
             return inner, rf"\sum_{{{inner.at}}}"
         return inner, rf"\sum_{{{inner.at}=1}}^{{{dim_tex(dim)}}}"
+
+    def _times(self, left: Text, right: Text, between: str = " ") -> Text:
+        """Every product. Beside a function k, "k (x + 1)" would read as its value."""
+        first, second = (left.negated or left).within(PRODUCT), right.within(OPEN)
+        is_unclear = "odot" not in between and self.scope.reads_as_call(first, second)
+        return _product(left, right, r" \cdot " if is_unclear else between)
 
     def _applied(self, label: Label, at: str) -> str:
         """A function at its arguments. Their sums and letters must suit the whole statement."""
@@ -209,7 +212,8 @@ class _Printer:
         if root.data.arguments:
             at = indices[0] if indices and root.data.entry is not None else ""
             label = Label(root.data.name, tex=self._applied(root.data, at))
-            return Text(self.scope.mark(root, typeset(label, index="" if at else _joined(indices))))
+            tex = typeset(label, bold=True, index="" if at else _joined(indices))
+            return Text(self.scope.mark(root, tex))
         if indices and root.data.entry:
             return Text(self.scope.mark(root, filled(root.data.entry, indices)))
         is_bold = not root.is_scalar and not indices
@@ -219,7 +223,7 @@ class _Printer:
         tex = typeset(Label(matrix.data.row), bold=True, index=index)
         if self.scope.has_vector(matrix.data.row):
             # Only bold tells it from an entry of that vector, so plain text must keep the bold.
-            tex = re.sub(r"(mathbf|boldsymbol)(\{\\?\w+\})", r"\1{\2}", tex)
+            tex = keeping_bold(tex)
         return Text(self.scope.mark(matrix, tex, is_row=True))
 
     def whole(self, root: Node) -> Text:
@@ -255,11 +259,8 @@ class _Printer:
                 return _negative(self.text(operand))
             case "mul", (left, right):
                 hadamard = not (self.at or left.is_scalar or right.is_scalar)
-                # Beside a function k, "k (x + 1)" would read as its value.
-                last = _last_factor(left)
-                is_head = not last.args and self.scope.has_function(self.text(last).tex)
-                between = r" \odot " if hadamard else r" \cdot " if is_head else " "
-                return _product(self.text(left), self.text(right), between)
+                between = r" \odot " if hadamard else " "
+                return self._times(self.text(left), self.text(right), between)
             case "div", (top, bottom):
                 return self._fraction(top, bottom)
             case "pow", (base, _) if base.op == "abs" and not (self.at or base.is_scalar):
@@ -282,12 +283,12 @@ class _Printer:
             if top.op == "number" and top.data > 0:
                 return Text(rf"\tfrac{{{above.tex}}}{{{below}}}", PRODUCT)
             if bottom.data <= 4 and top.op != "size" and not above.tex[0].isdigit():
-                return _product(_number(1 / bottom.data), above)
+                return self._times(_number(1 / bottom.data), above)
         is_array = not top.is_scalar and bottom.is_scalar and not self.at
         if (is_array and len(below) < 20) or (
             above.tex.startswith(r"\sum") and above.binding == OPEN
         ):
-            return _product(Text(rf"\frac{{1}}{{{below}}}", PRODUCT), above)
+            return self._times(Text(rf"\frac{{1}}{{{below}}}", PRODUCT), above)
         return Text(rf"\frac{{{above.tex}}}{{{below}}}", PRODUCT)
 
     def _function(self, root: Node) -> Text | None:
@@ -311,7 +312,8 @@ class _Printer:
         if root.op == "sqrt":
             return Text(rf"\sqrt{{{first.tex}}}", POWER)
         is_short = width(first.tex) <= 8 and not re.search("frac|ln", first.tex)
-        is_taken = self.scope.has_name("e") or (first.tex == "1" and self.scope.has_vector("e"))
+        is_taken = self.scope.has_name("e") or self.scope.has_function("e")
+        is_taken |= first.tex == "1" and self.scope.has_vector("e")
         if root.op == "exp" and is_short and not is_taken:
             return Text("e") if first.tex == "1" else Text(f"e^{{{first.tex}}}", POWER)
         name = _FUNCTIONS.get(root.op, "\\" + root.op)
@@ -338,12 +340,12 @@ class _Printer:
             case "column", (matrix, unit):
                 return self._subscripted(matrix, self.at, _position(unit))
             case "matmul", (left, right) if left.op == "diag":
-                return _product(self.text(left.args[0]), self.text(right))
+                return self._times(self.text(left.args[0]), self.text(right))
             case "matmul", (left, right) if _has_named_rows(left):
-                return _product(_raised(self.whole(right), _TRANSPOSE), self.row(left, self.at))
+                return self._times(_raised(self.whole(right), _TRANSPOSE), self.row(left, self.at))
             case "matmul", (left, right) if _is_spelt_out(root):
                 inner = self.entering(left.shape[1])
-                term = _product(inner.text(right), self._subscripted(left, self.at, inner.at))
+                term = self._times(inner.text(right), self._subscripted(left, self.at, inner.at))
                 return Text(rf"\sum_{{{inner.at}}} {term.tex}", OPEN)
         return self._subscripted(root, self.at)
 
@@ -354,7 +356,7 @@ class _Printer:
             return self.name(root, *indices)
         if _is_gram(root):
             first = _raised(self.row(root.args[0], indices[0]), _TRANSPOSE)
-            return _product(first, self.row(root.args[1].args[0], indices[1]))
+            return self._times(first, self.row(root.args[1].args[0], indices[1]))
         return Text(_bracket(self.whole(root).tex, "[", "]") + f"_{{{_joined(indices)}}}")
 
     def _sum(self, column: Node) -> Text:
@@ -375,7 +377,7 @@ class _Printer:
             pairs = [(printer, f) for f in _factors(outer) for printer in (first, second)]
         weights = [Text(printer.text(f).within(PRODUCT), PRODUCT) for printer, f in pairs]
         entry = self._subscripted(matrix, first.at, second.at)
-        term = _product(reduce(_product, weights), entry, r" \, ")
+        term = self._times(reduce(self._times, weights), entry, r" \, ")
         return Text(rf"\sum_{{{first.at}}} \sum_{{{second.at}}} {term.tex}", OPEN)
 
     def _leaf(self, root: Node) -> Text | None:
@@ -421,7 +423,7 @@ class _Printer:
             case "spread", (value,):
                 is_sized = self.scope.needs_size(root)
                 ones = Text(r"\mathbf{1}" + f"_{{{dim_tex(root.shape[0])}}}" * is_sized)
-                return ones if value is tree.ONE else _product(self.text(value), ones)
+                return ones if value is tree.ONE else self._times(self.text(value), ones)
             case "total", (column,):
                 return self._sum(column)
             case "norm" | "sqnorm", (column,):
@@ -462,18 +464,18 @@ class _Printer:
     def _matrix_product(self, left: Node, right: Node) -> Text:
         if left.op == "T" and _has_named_rows(left.args[0]) and _is_entrywise(right):
             inner = self.entering(right.shape[0])
-            term = _product(inner.text(right), self.row(left.args[0], inner.at))
+            term = self._times(inner.text(right), self.row(left.args[0], inner.at))
             return Text(rf"\sum_{{{inner.at}}} {term.tex}", OPEN)
         if left.op == "literal" and left.is_column:
             # As a tuple it would read as a row, and an outer product as an inner one.
             first = _grid([[_number(value).tex] for (value,) in left.data])
             is_tuple = right.op == "T" and right.args[0].op == "literal"
             row = is_tuple and _grid([[_number(value).tex for (value,) in right.args[0].data]])
-            return _product(first, row or Text(self.text(right).within(PRODUCT), PRODUCT))
+            return self._times(first, row or Text(self.text(right).within(PRODUCT), PRODUCT))
         leading = _factors(right)[0]
         is_scaled = leading is not right and leading.op == "matmul" and leading.is_scalar
         second = self.text(right).within(ATOM if is_scaled else PRODUCT)
-        return _product(self.text(left), Text(second, PRODUCT))
+        return self._times(self.text(left), Text(second, PRODUCT))
 
     def _chance(self, root: Node) -> Text | None:
         if root.op == "gaussian":
@@ -483,10 +485,11 @@ class _Printer:
         if root.op not in ("draws", "expect"):
             return None
         values, weights, count = (root if root.op == "draws" else root.args[1]).args
-        turn, place = self.entering(count.data), self.entering("K")
+        turn = self.entering(count.data)
+        place = turn.entering("K")
         position = f"{place.at}_{turn.at}"
         if root.op == "draws":
-            term = replace(turn, at=position, taken=turn.taken | place.taken).text(values)
+            term = replace(place, at=position).text(values)
             return Text(
                 rf"\sum_{{{turn.at}=1}}^{{{dim_tex(count.data)}}} {term.within(OPEN)}", OPEN
             )

@@ -3,17 +3,21 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from itertools import count
 
+from kernelbook.verify._syntax.plain import keeping_bold, plain
 from kernelbook.verify._syntax.sizes import unsized
 from kernelbook.verify._syntax.tree import (
     APPLIED,
+    FUNCTIONS,
     WHOLE,
     Dim,
     Label,
     Node,
     dims,
     node,
+    simple_dims,
     unknowns,
     walk,
 )
@@ -25,6 +29,10 @@ GREEK = re.compile(
     "(var)?phi|chi|psi|omega|ell|Gamma|Delta|Theta|Lambda|Pi|Sigma|Phi|Psi|Omega"
 )
 _ACCENTS = ("hat", "bar", "tilde")
+# What a reader takes for a known function, in any font and case.
+_STANDARD = FUNCTIONS | {"ln", "det", "tr", "trace", "inv", "diag", "vec", "tril", "lim", "pr"}
+# The bold of a name's own letter, which may stand under accents. An entry goes without it.
+_OWN_BOLD = re.compile(r"^((?:\\(?:wide)?(?:hat|bar|tilde|overline) ?\{?)*)\\(mathbf|boldsymbol)\b")
 
 
 def _letters(word: str, bold: bool) -> str:
@@ -45,7 +53,7 @@ def typeset(label: Label, bold: bool = False, index: str = "") -> str:
     if label.tex is not None:
         if not index:
             return label.tex
-        light = label.tex if bold else re.sub(r"\\(mathbf|boldsymbol)\b", "", label.tex)
+        light = label.tex if bold else _OWN_BOLD.sub(r"\1", label.tex)
         return rf"({light})_{{{index}}}" if "_" in light else rf"{light}_{{{index}}}"
     stem, *suffixes = label.name.rstrip("'").split("_")
     text = _letters(stem, bold)
@@ -97,6 +105,39 @@ def _bare(tex: str) -> str:
     return re.sub(r"[{} ]", "", tex)
 
 
+@lru_cache(maxsize=20_000)
+def _in_text(tex: str) -> str:
+    """What is left of a name in a terminal, which has no fonts."""
+    return plain(_unbraced(tex)).replace(" ", "")
+
+
+@lru_cache(maxsize=20_000)
+def _at_best(tex: str) -> str:
+    """The same, if its bold is kept."""
+    return plain(keeping_bold(tex)).replace(" ", "")
+
+
+def _unbraced(tex: str) -> str:
+    return re.sub(r"\{(\{\\?\w+\})\}", r"\1", tex)
+
+
+def _head(template: str) -> str:
+    """What stands before the bracket of a function."""
+    return _in_text(template).partition("(")[0]
+
+
+def require_own_name(template: str) -> None:
+    """A verdict about a function that prints like a known one would be read as about that."""
+    if (head := re.split("[(#]", _in_text(template))[0]).lower() in _STANDARD:
+        raise ValueError(f"A function of your own cannot be called {head}. Rename it.")
+
+
+def _sizes_of(parts: Sequence[Node]) -> list[Node]:
+    """The sizes in the shapes of these parts. Any may be printed, as the end of a sum is."""
+    lengths = dict.fromkeys(dim for part in parts for dim in simple_dims(part.shape))
+    return [node("size", data=dim) for dim in lengths if isinstance(dim, str)]
+
+
 def _own_tex(name: Node) -> str:
     if name.op == "size":
         return typeset(Label(name.data))
@@ -112,6 +153,8 @@ def _meaning(part: Node) -> Hashable:
     """Symbols of one name and shape are the same letter, whatever each proof declares of it."""
     if part.op == "symbol":
         return part.data.name, part.shape
+    if part.op == "unit":
+        return "index", part.data.name, part.shape
     if part.op == "named" and part.data.function:
         return part.data.function  # Its arguments tell its values apart.
     return part.op if part.op in ("eye", "ones", "zeros") else part
@@ -121,30 +164,41 @@ class Scope:
     """The names among formulas that are read together.
 
     Print them all once and call `settle`. From then on, `mark` underlines the second of any two
-    things that would look alike.
+    things that would look alike, and keeps the bold that alone tells two apart in plain text.
     """
 
     def __init__(self, roots: Sequence[Node]) -> None:
         self.roots, self._parts = roots, visible(*roots)
         lengths = {side for part in self._parts for side in part.shape} - {1, *WHOLE}
-        self._unsized = unsized(roots) if len(lengths | {*dims(*self._parts)}) > 1 else set()
+        lengths |= {*dims(*self._parts)}
+        # The verdict names a lone symbolic size, and no fixed one.
+        is_evident = len(lengths) < 2 and not any(isinstance(side, int) for side in lengths)
+        self._unsized = set() if is_evident else unsized(roots)
         arrays = (p for p in walk(*roots) if p.op in ("symbol", "named") and not p.is_scalar)
         self._arrays = {array.data.name for array in arrays}
         names = [part for part in self._parts if part.op in ("symbol", "named", "size", "unit")]
+        names += _sizes_of(walk(*roots))
         calls = [as_named(part) for part in self._parts if part.op == "apply"]
         self._names = {_bare(_own_tex(name)) for name in names + calls}
         # An index of summation must not capture a name, nor a letter in a subscript.
-        entries = [name.data.entry or "" for name in names if name.op != "size"]
+        labels = [name.data for name in names if name.op != "size"]
+        entries = [label.entry or "" for label in labels]
+        entries += [typeset(Label(label.row)) for label in labels if label.row]
         written = " ".join([*map(_own_tex, names + calls), *entries])
         loose = re.sub(r"\\(mathrm|text)\{\w+\}|\\[a-zA-Z]+", "", written)
-        self.letters = frozenset(re.findall("[a-z]", loose))
+        self.letters = frozenset(re.findall("[a-z]", loose)) | {"e"}  # Euler's, or a unit vector
+        self._heads = {_head(call.data.function[0]) for call in filter(is_call, names + calls)}
+        # These need no bracket, as in "ln x".
+        self._words = {t for name in names if (t := _in_text(_own_tex(name))).lower() in _STANDARD}
+        self._in_text: dict[str, dict[str, set[Hashable]]] = defaultdict(dict)
+        self._kept_bold: set[Hashable] = set()
         self._users: dict[str, dict[Hashable, None]] = defaultdict(dict)
         self._ranks: dict[Hashable, int] = {}
         self._underlines: dict[Hashable, int] = {}
-        for name in (name for name in names if name.op != "unit"):
+        for name in names:
             self.mark(name, _own_tex(name))
         for call in filter(is_call, names + calls):  # whatever their arguments are
-            self._users[call.data.function[0]][_meaning(call)] = None
+            self._note(call.data.function[0], _meaning(call))
         self._like_entries: set[Hashable] = set()  # of an array, whether or not those are printed
         for name in (name for name in names if name.op == "symbol" and name.is_scalar):
             stem, _, below = name.data.name.partition("_")
@@ -162,6 +216,13 @@ class Scope:
         return any(
             name.startswith((f"{_bare(tex)}(", rf"{_bare(tex)}\left(")) for name in self._names
         )
+
+    def reads_as_call(self, first: str, second: str) -> bool:
+        """Whether two factors, in LaTeX or in plain text, look like a function's value."""
+        is_bracketed = re.match(r"(\\left|\\bigl)?\(|\\t?frac", second)  # as plain text has it
+        heads = self._words | (self._heads - {""} if is_bracketed else set())
+        last = plain(_unbraced(first)).replace("\u0332", "") if heads else ""
+        return any(re.search(rf"(?<!\w){re.escape(head)}$", last) for head in heads)
 
     def needs_size(self, part: Node) -> bool:
         """Whether a reader could take an identity, ones or zeros for those of another size."""
@@ -186,15 +247,22 @@ class Scope:
             return set(root.shape)
         return {dim for arg in root.args for dim in Scope.sizes_shown(arg)}
 
+    def _note(self, tex: str, meaning: Hashable) -> None:
+        self._users[_at_best(tex)][meaning] = None
+        self._in_text[_in_text(tex)].setdefault(_at_best(tex), set()).add(meaning)
+
     def mark(self, part: Node, tex: str, is_row: bool = False) -> str:
         meaning = ("row", _meaning(part)) if is_row else _meaning(part)
-        self._users[_bare(tex)][meaning] = None
+        self._note(tex, meaning)
         # Notation that everyone knows keeps its look, and then arrays do.
         self._ranks[meaning] = (part.op in ("symbol", "named")) * (1 + part.is_scalar)
         depth = self._underlines.get(meaning, 0)
+        tex = keeping_bold(tex) if meaning in self._kept_bold else tex
         return r"\underline{" * depth + tex + "}" * depth
 
     def settle(self) -> None:
+        alike = (looks.values() for looks in self._in_text.values() if len(looks) > 1)
+        self._kept_bold = {meaning for looks in alike for users in looks for meaning in users}
         for meaning in sorted(self._ranks, key=self._ranks.__getitem__):
             rivals = (
                 other for users in self._users.values() if meaning in users for other in users

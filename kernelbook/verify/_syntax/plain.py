@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 
 _COMMANDS = {
     **{"le": "≤", "ge": "≥", "ne": "≠", "succ": "≻", "succeq": "⪰", "in": "∈", "pm": "±"},
@@ -12,6 +13,7 @@ _COMMANDS = {
         "Lambda": "Λ",
         "langle": "⟨",
         "rangle": "⟩",
+        "approx": "≈",
         "colon": ":",
         "otimes": "⊗",
         "to": "→",
@@ -55,6 +57,11 @@ def plain(tex: str) -> str:
     return re.sub(r"([|‖]) (.*?) \1", r"\1\2\1", text)
 
 
+def keeping_bold(tex: str) -> str:
+    """The same LaTeX, with the double braces that make `plain` keep its bold."""
+    return re.sub(r"(mathbf|boldsymbol)(?:\{(\\?\w+)\}| ?(\\[a-zA-Z]+|\w))", r"\1{{\2\3}}", tex)
+
+
 def in_words(text: str) -> str:
     """Return a sentence with each of its $formulas$ in Unicode characters."""
     return re.sub(r"\$([^$\n]+)\$", lambda found: plain(found[1]), text)
@@ -88,7 +95,9 @@ def _argument(tokens: list[str]) -> str:
 def _bold(text: str) -> str:
     def bold(letter: str) -> str:
         name = re.sub("LATIN |GREEK |LETTER ", "", unicodedata.name(letter))
-        return unicodedata.lookup(f"MATHEMATICAL BOLD {name}") if letter.isalnum() else letter
+        with suppress(KeyError):
+            return unicodedata.lookup(f"MATHEMATICAL BOLD {name}") if letter.isalnum() else letter
+        return letter
 
     return "".join(map(bold, text))
 

@@ -43,8 +43,10 @@ def read(theorem: Theorem, rules: Sequence[Rule] = (), asides: Sequence[Node] = 
     parts = tree.walk(*statements)
     unknowns = [unknown for unknown in tree.unknowns(*statements) if not is_coefficient(unknown)]
     symbols = [unknown for unknown in unknowns if unknown.op == "symbol"]
-    definitions = [tree.relation("==", part, part.args[0]) for part in parts if part.op == "named"]
-    together = [*statements, *definitions, *symbols]
+    compared = [part.args[0] if part.op == "named" else part for part in asides]
+    names = (part for part in tree.walk(*statements, *compared) if part.op == "named")
+    definitions = [tree.relation("==", name, name.args[0]) for name in names]
+    together = [*statements, *definitions, *symbols, *compared]
 
     def printed(root: Node) -> str:
         return latex(root, together, quantified=True)
@@ -68,7 +70,7 @@ def read(theorem: Theorem, rules: Sequence[Rule] = (), asides: Sequence[Node] = 
         [],
         [latex(step, quantified=True) for step in theorem.steps[:_MOST_STEPS]]
         + [r"\dots"] * (len(theorem.steps) > _MOST_STEPS),
-        [latex(part.args[0] if part.op == "named" else part, together) for part in asides],
+        [latex(part, together) for part in compared],
     )
     has_ties = theorem.given or any(part.op in ("implies", "iff", "or") for part in parts)
     if has_ties and any(part.op in tree.DERIVATIVES for part in parts):

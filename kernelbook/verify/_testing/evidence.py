@@ -327,19 +327,21 @@ class Evidence:
         found = Shrinker(self._sampler, is_wrong, 30).smaller(instance._values)
         return Instance(next(found), instance._extras)
 
-    def _is_close(self, result: Any, value: Any) -> bool:
+    def _is_close(self, result: Any, value: Any, root: Node) -> bool:
         computed, expected = _real(result), np.squeeze(value)
-        allowed = self.tolerance * max(1.0, np.abs(expected).max())
+        # A lone symbol may be what a solver leaves of a zero.
+        scale = max(_scale(root, each._values) for each in self._compared) if root.args else 1
+        allowed = self.tolerance * max(min(1.0, scale or 1), np.abs(expected).max())
         return computed.shape == expected.shape and np.allclose(computed, expected, 0, allowed)
 
     def _differs(self, formula: Formula, result: Any, instance: Instance) -> bool:
-        if self._is_close(result, instance[formula]):
+        root = as_node(formula)
+        if self._is_close(result, instance[formula], root):
             return False
         # A finite difference can be wrong where the code is right.
-        root = as_node(formula)
         is_rough = any(part.op in tree.DERIVATIVES for part in tree.walk(root))
         exact = self._referee.value(root, instance._values) if is_rough else None
-        return exact is None or not self._is_close(result, exact)
+        return exact is None or not self._is_close(result, exact, root)
 
     def _require_equal(self, formula: Formula, result: Any, instance: Instance) -> None:
         if self._differs(formula, result, instance):
@@ -366,6 +368,20 @@ class Evidence:
         except CheckFailed:
             return Outcome(False, numbers)
         return Outcome(True, numbers)
+
+
+def _scale(root: Node, values: Values) -> float:
+    """The size of a value if nothing in it cancelled. It is at least 1 unless that is plain."""
+    match root.op, root.args:
+        case "add" | "neg" | "named" | "spread" | "abs", parts:
+            return max(_scale(part, values) for part in parts)
+        case "mul", (left, right):
+            return _scale(left, values) * _scale(right, values)
+        case "div", (top, bottom):
+            return _scale(top, values) / float(np.abs(values[bottom]).min())
+    is_plain = not root.args or root.op in ("exp", "sigmoid")
+    is_plain |= root.op == "pow" and not root.args[0].args
+    return max(float(np.abs(values[root]).max()), not is_plain)
 
 
 def _real(result: Any) -> Array:

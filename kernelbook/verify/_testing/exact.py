@@ -195,6 +195,7 @@ class Exact:
                 return fractions([[int(bool(truth))] for truth in truths])
             case "expect", (body, random_sum):
                 values, weights, count = (self[arg] for arg in random_sum.args)
+                _require(not sign(weights.sum() - 1) and {*map(sign, weights.flat)} <= {0, 1})
                 counts, ways = tallies(len(values), int(count.item()))
                 counts = counts.astype(object)
                 chances = ways * np.prod(weights.T**counts, axis=1, keepdims=True)

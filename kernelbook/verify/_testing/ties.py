@@ -29,6 +29,8 @@ class Ties(NamedTuple):
     compared: tuple[str, ...] = ()
     # The check's numbers come from these, but wrong ones would pass too.
     examples: tuple[str, ...] = ()
+    # Those of either kind that are the author's own functions, and so no part of the library.
+    own: tuple[str, ...] = ()
 
 
 @contextmanager
@@ -87,6 +89,7 @@ class Replay:
         """Spoil each thing that was used in turn, and `run` the check again."""
         if not uses:
             return Ties()
+        own = tuple(name for name, use in uses.items() if use.codes)
 
         def outcome_with(wrong: list[Use], is_gross: bool = False) -> Outcome | None:
             with _without_warnings(), np.errstate(all="ignore"), spoilt(wrong, is_gross):
@@ -100,7 +103,7 @@ class Replay:
         control = outcome_with([]) if self._snapshot else None
         if control is None or not control.passed:
             # A check that does not repeat would fail whether or not anything is spoilt.
-            return Ties(examples=tuple(uses))
+            return Ties(examples=tuple(uses), own=own)
         compared, examples = [], []
         for name, use in uses.items():
             outcome = outcome_with([use])
@@ -113,7 +116,7 @@ class Replay:
                 outcome = outcome_with([use], is_gross=True)
             if not _is_same(outcome, control):
                 examples.append(name)
-        return Ties(tuple(compared), tuple(examples))
+        return Ties(tuple(compared), tuple(examples), own)
 
 
 def _fails(outcome: Outcome | None) -> bool:
