@@ -77,6 +77,15 @@ def test_pooled_fit_is_stationary_when_the_pool_is_a_small_part(numba, largest_g
     assert largest_gain(Phi, t, fit.alpha, np.eye(200) / fit.beta) < 1e-4
 
 
+@pytest.mark.parametrize("seed", [0, 2])  # a model of few weights, and one of many
+@pytest.mark.parametrize("n_columns", [128, 129, 200, 201])
+def test_pooled_fit_is_stationary_around_the_sizes_of_a_single_pool(n_columns, seed, largest_gain):
+    Phi, t = random_problem(seed, n_rows=150, n_columns=n_columns)
+    fit = rvm.train_pooled(Phi, t)
+    assert fit.converged and (len(fit.m) > 10) == (seed == 2)
+    assert largest_gain(Phi, t, fit.alpha, np.eye(150) / fit.beta) < 1e-4
+
+
 @pytest.mark.parametrize("train", REGRESSION)
 def test_result_is_the_posterior_and_ignores_units(train):
     Phi, t = random_problem(3)

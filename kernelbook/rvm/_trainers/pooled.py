@@ -1,8 +1,8 @@
 """The sequential algorithm arranged for speed, for regression and classification.
 
 A round scores every weight in one pass over the design matrix, pools the model with the most
-promising outsiders, and takes batches of greedy steps inside the pool. A small regression has
-every column in one pool after its first round, and then needs a pass only to confirm the result.
+promising outsiders, and takes batches of greedy steps inside the pool. After its first round, a
+small regression may put every column in one pool, and then needs a pass only to confirm the result.
 """
 
 from dataclasses import replace
@@ -23,7 +23,9 @@ from kernelbook.rvm._formulas.factors import SMALLEST_NEW_SHARE, best_moves
 # A pool takes so many outsiders for each weight in the model, and at least _CANDIDATES.
 _CANDIDATES_PER_WEIGHT = 1.5
 _CANDIDATES = 64
-_LARGEST_WHOLE_POOL = 200  # columns, past which the dearer steps outweigh the passes saved
+# One pool of every column can replace the later rounds of a regression with at most so many. That
+# ends slightly lower on average, unless a usual pool would hold half of them or the model is small.
+_LARGEST_WHOLE_POOL, _FEW_WEIGHTS = 200, 10
 # A round ends at this share of the gain that it began with, or of 1 if that is less: fine work is
 # wasted while much better columns may be waiting outside the pool.
 _ROUND_SHARE = 0.03
@@ -126,9 +128,10 @@ def run_pooled(problem: Problem, tol: float, max_iter: int, verbose: bool) -> Ru
     if is_regression and problem.likelihood.is_small and problem.n_weights <= _LARGEST_WHOLE_POOL:
         whole = problem.basis(np.arange(problem.n_weights))
         if from_nothing:
-            run = _first_round(run, whole, tol, max_iter)
-        improve(run, whole, _POLISH * run.tol)
-        polished, from_nothing = True, False
+            run, from_nothing = _first_round(run, whole, tol, max_iter), False
+        polished = problem.n_weights <= 2 * _CANDIDATES or len(run.model.m) <= _FEW_WEIGHTS
+        if polished:
+            improve(run, whole, _POLISH * run.tol)
     score = scorer(problem, whole)
     # Few rows seldom support a large group.
     is_large_regression = is_regression and not problem.likelihood.is_small
