@@ -24,7 +24,8 @@ numba = pytest.importorskip("numba")
         (KernelRidge(kernel="rbf"), "kernels._tiles", "evaluate"),
         (SVC(tol=1e-8), "svm._solver.inner", "descend"),
         (PegasosSVM(lam=0.1), "svm._pegasos.steps", "dense_steps"),
-        (RVR(gamma=0.1), "rvm._engine.tableau", "climb_in_place"),
+        (RVR(gamma=0.1), "rvm._engine.batches", "improve"),
+        (RVC(gamma=0.1), "rvm._engine.tableau", "climb_in_place"),
         (RVC(gamma=0.1), "rvm._engine.likelihoods", "mode"),
     ],
 )
