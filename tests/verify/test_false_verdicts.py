@@ -682,6 +682,7 @@ def test_a_name_is_told_from_a_size_or_an_index_of_its_letter():
     assert conclusion_of(refute(total(kv.ones(N)) == define("N", 2))).endswith("= N\u0332")
     assert conclusion_of(refute(total(u) == kv.scalar("count", tex="N"))).endswith("= N\u0332")
     assert conclusion_of(refute(u[i] == define("i", 2))) == "u_i = i\u0332"
+    assert "underline" not in kv.normal(u, 0, kv.eye(N))._node.data.tex
     with pytest.raises(ValueError, match="Two different"):
         prove(u[kv.index("N", N)] ** 2 >= 0)
     with pytest.raises(ValueError, match="read as a formula"):

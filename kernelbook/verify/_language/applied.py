@@ -19,7 +19,10 @@ def _applied(head: Label, value: Node, arguments: Sequence[Node], lifted: str = 
     `lifted` lists the places, such as "#1", at which a column stands for a scalar.
     """
     label = head._replace(family=tree.APPLIED, arguments=tuple(arguments), entry=lifted or None)
-    alone = latex(node("named", value, shape=value.shape, data=label))
+    # The bare name is never printed, so it must not be underlined for a size of its letter.
+    alone = latex(
+        node("named", value, shape=value.shape, data=label._replace(tex=head.function[0]))
+    )
     return node("named", value, shape=value.shape, data=label._replace(tex=alone))
 
 
