@@ -156,7 +156,8 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
         labels = classes.searchsorted(y)
         factors = class_factors(self.class_weight, classes, np.bincount(labels, row_weights))
         weights = row_weights * factors[labels]
-        present = weighted_classes(np.arange(len(classes)), np.bincount(labels, weights))
+        totals: Any = np.bincount(labels, weights)
+        present = weighted_classes(np.arange(len(classes)), totals)
         self.classes_, self.class_weight_ = classes[present], factors[present]
         if not weights.all():
             labels = np.where(weights > 0, present.searchsorted(labels), len(present))

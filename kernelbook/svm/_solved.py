@@ -51,5 +51,5 @@ class Machines(NamedTuple):
         owners, support, coefficients, *rest = map(np.concatenate, zip(*parts, strict=True))
         firsts = np.cumsum([0] + [len(part.biases) for part in parts[:-1]])
         owners += firsts.repeat([len(part.owners) for part in parts])
-        order = places.argsort()
-        return cls._make([places[owners], support, coefficients, *(x[order] for x in rest)])
+        rows: Any = (x[places.argsort()] for x in rest)
+        return cls(places[owners], support, coefficients, *rows)
