@@ -11,7 +11,7 @@ import numpy as np
 from kernelbook._typing import Array
 
 _LEAST_SHARE = 2**22  # operations, below which waking a thread costs more than it saves
-_SPANS_PER_THREAD = 3  # each takes the next, so a late or slow thread holds up little
+_SPANS_PER_THREAD = 2  # each takes the next, so a late or slow thread holds up little
 _ALIGNMENT = 16  # rows, so that each keeps its place in the compiled tile
 _helpers: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("helpers", default=None)
 

@@ -221,7 +221,7 @@ class Gram:
     def _is_everything(self, rows: Indices) -> bool:
         return self.X.flags.c_contiguous and np.array_equal(rows, np.arange(len(self.X)))
 
-    def block(self, points: Indices) -> Array:
+    def block(self, points: Indices, roughly: bool = False) -> Array:
         """Return the square matrix among `points`, for reading until any next call."""
         rows = self._rows[points]
         if self.kernel.kind == "precomputed" and self._is_everything(rows):
@@ -230,7 +230,7 @@ class Gram:
             return square_matrix(self.kernel, self.X[rows])
         K = self.scratch(len(points), len(points))
         if self._tiles is not None:
-            self._tiles.gram(self.X, rows, K)
+            self._tiles.gram(self.X, rows, K, roughly)
         else:
             take_square(self.X, rows, K)
         return K

@@ -7,7 +7,7 @@ Two entries appended to each point make each kernel a function of one inner prod
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -107,21 +107,24 @@ class Tiles:
             for down, across, tile in self._tiles(X, rows, Z, columns):
                 out[down, across] = tile
 
-    def gram(self, X: Array, rows: Indices, out: Array) -> None:
-        """Store ``kernel(X[rows], X[rows])`` in `out`."""
-        if self.upper_triangle(X, rows, out, mirrors=True):
+    def gram(self, X: Array, rows: Indices, out: Array, roughly: bool = False) -> None:
+        """Store ``kernel(X[rows], X[rows])`` in `out`; `roughly` allows single precision."""
+        if self.upper_triangle(X, rows, out, mirrors=True, roughly=roughly):
             return
         for top in range(0, len(rows), _BAND):
             end = top + _BAND
             self.store(X, rows[top:end], X, rows[top:], out[top:end, top:])
             out[end:, top:end] = out[top:end, end:].T
 
-    def upper_triangle(self, X: Array, rows: Indices, out: Array, mirrors: bool = False) -> bool:
+    def upper_triangle(
+        self, X: Array, rows: Indices, out: Array, mirrors: bool = False, roughly: bool = False
+    ) -> bool:
         """Do the same if Numba can, below the diagonal only if it `mirrors`; say whether it did."""
         done: list[bool] = []
+        no_weights: Any = np.empty((0, 0), np.float32 if roughly else float)
 
         def fill(part: slice) -> None:
-            done.append(self._evaluate(X, rows[part], X, rows, out[part], diagonal=part.start))
+            done.append(self._evaluate(X, rows[part], X, rows, out[part], no_weights, part.start))
             if mirrors:
                 done.append(run_twin(__name__, "mirror", out, part.start, part.stop) is not None)
 

@@ -24,9 +24,10 @@ _SMALL_BLOCK = 48  # points, whose rows are not worth computing one by one
 _DEAR_SHARE = 0.15  # of a dear matrix, which row by row takes about as long as all of it at once
 # Past this many rows of a cheap kernel, working sets win unless a trial of a few rows is enough.
 _CHEAP_ROWS, _TRIAL_ROWS = 3200, 96
-_TRIAL_ENTRIES = 10**6  # which allow a longer trial on few points
+_TRIAL_ENTRIES = 4 * 10**6  # which allow a longer trial on few points
 _MOST_TRIED = 30_000
-_GLANCE_ROWS, _MOST_WRONG = 32, 0.15  # a trial ends after these rows if it errs on such a share
+# After a few rows, a classifier's errors foretell how many more its trial would need.
+_GLANCE_ROWS, _ROWS_PER_ERROR = 32, 2
 
 
 class Problems(NamedTuple):
@@ -79,12 +80,11 @@ class DirectSolver:
         if gram.is_stored or _SMALL_BLOCK * (len(edges) - 1) >= N:
             return
         enough = _DEAR_SHARE if gram.is_wide else 1.0
+        height = max(_TRIAL_ROWS + N // 100, min(_TRIAL_ENTRIES // N, int(min(enough, 0.5) * N)))
+        height = min(height, settings.most_stored // N)
         if self._fits and (share < min(enough, 0.6) or issparse(gram.X)):
             self._rows = rows_on_demand(gram, edges, N, int(enough * N * N))
-        elif not self._fits and share * N < _TRIAL_ROWS and N <= _MOST_TRIED:
-            height = min(
-                max(_TRIAL_ROWS + N // 100, _TRIAL_ENTRIES // N), settings.most_stored // N
-            )
+        elif not self._fits and 3 * share * N < height and N <= _MOST_TRIED:
             self._is_glance = not share
             self._rows = rows_on_demand(gram, edges, height, N * (N if share else _GLANCE_ROWS))
 
@@ -158,7 +158,7 @@ class DirectSolver:
         while True:
             if self._is_glance and self._rows and self._rows.left[1] < 0:
                 self._is_glance = False
-                if _wrong_share(problems, v) < _MOST_WRONG:
+                if _ROWS_PER_ERROR * _errors(problems, v) < self._rows.left[0]:
                     self._rows.left[1] = len(self.gram) ** 2
             if self._rows is None or self._rows.left[1] < 0:
                 self._rows = None
@@ -201,10 +201,10 @@ def solve_directly(
     return solver.solve(problems, unit)
 
 
-def _wrong_share(problems: Problems, v: Array) -> float:
-    """Return the share of the first classifier's points that it now gets wrong."""
+def _errors(problems: Problems, v: Array) -> int:
+    """Count the points that the first classifier now gets wrong."""
     t, u, v = (x[: problems.layout[0, 2]] for x in (problems.q, problems.u, v))
-    return np.count_nonzero(t * (v - v[u != 0].mean()) > 1) / len(t) if u.any() else 0.0
+    return int(np.count_nonzero(t * (v - v[u != 0].mean()) > 1)) if u.any() else 0
 
 
 def _rooms(u: Array, lower: Array, upper: Array) -> tuple[Array, Array]:

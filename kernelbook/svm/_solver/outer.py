@@ -36,6 +36,7 @@ _STALLED_ROUNDS, _STIFF_STEPS = 30, 6
 # Gaps, in units of the scores, at which a sample is solved well enough to grow, and to trust.
 _GROWING_GAP, _TRUSTED_GAP = 2.5, 0.05
 _FEWEST_ROUGH = 2000  # points, on which single precision repays computing scores again
+_ROUGH_FEATURES = 8
 _SAFETY = 100  # a rough score is trusted if it is this many times its error from mattering
 
 
@@ -255,8 +256,10 @@ class _Solver:
         # A shift of a group's scores changes nothing, and small scores keep more digits.
         biases = np.where(active.z[chosen] > 0, state.biases[0], state.biases[-1])
         before, scores = active.u[chosen], boost * (active.v[chosen] - biases)
+        # Newton's method needs the digits, where few features make the matrix nearly singular.
+        roughly = active.is_rough and not self.is_stiff and self.gram.X.shape[1] >= _ROUGH_FEATURES
         problem = Subproblem(
-            self.gram.block(active.points[chosen % len(active.points)]),
+            self.gram.block(active.points[chosen % len(active.points)], roughly),
             before.copy(),
             scores.copy(),
             active.lower[chosen],
