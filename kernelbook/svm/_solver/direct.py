@@ -80,8 +80,8 @@ class DirectSolver:
         if gram.is_stored or _SMALL_BLOCK * (len(edges) - 1) >= N:
             return
         enough = _DEAR_SHARE if gram.is_wide else 1.0
-        height = max(_TRIAL_ROWS + N // 100, min(_TRIAL_ENTRIES // N, int(min(enough, 0.5) * N)))
-        height = min(height, settings.most_stored // N)
+        longer = min(_TRIAL_ENTRIES // N, int(min(enough, 0.5) * N)) if N <= 2 * _CHEAP_ROWS else 0
+        height = min(max(_TRIAL_ROWS + N // 100, longer), settings.most_stored // N)
         if self._fits and (share < min(enough, 0.6) or issparse(gram.X)):
             self._rows = rows_on_demand(gram, edges, N, int(enough * N * N))
         elif not self._fits and 3 * share * N < height and N <= _MOST_TRIED:

@@ -82,6 +82,6 @@ def test_small_working_sets_reach_the_textbook_optimum(name, shrinking):
 
 def test_a_large_fit_stores_only_small_blocks(monkeypatch):
     sides, block = [], Gram.block
-    monkeypatch.setattr(Gram, "block", lambda self, at: sides.append(len(at)) or block(self, at))
+    monkeypatch.setattr(Gram, "block", lambda *a: sides.append(len(a[1])) or block(*a))
     svm.SVC(cache_size=1).fit(*problem("SVC", 3000, 5, seed=0))
     assert 8 * max(sides) ** 2 <= 2**20
