@@ -131,7 +131,11 @@ class Trial:
         metadata = made._repr_mimebundle_()[1]
         if shown is not None and shown is not terms[0] and any(shown is h for h in given):
             concluded = check._theorems[0].goals[0]
-            if self.typist(shown).latex() not in kv.Statement(concluded).latex():
+            is_definition = shown.data == "eq" and any(
+                name.op == "named" and name.args[0] is body
+                for name, body in (shown.args, shown.args[::-1])
+            )
+            if not (is_definition or self.typist(shown).latex() in kv.Statement(concluded).latex()):
                 self.fail(f"a hypothesis is displayed as the result: {shown!r}", {})
         parts = (p for root in terms for p in root.parts() if p.op in ("named", "called"))
         if len({p.shape == (1, 1) for p in parts if p.name == "h"}) > 1:

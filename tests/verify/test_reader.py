@@ -380,6 +380,9 @@ def test_a_condition_on_whole_arrays_becomes_a_hypothesis():
         w_star.T @ w == total(Phi @ vector("phi", M) * a),
         Phi.T @ (a * t) == vector("phi", M),
         derivative(x**2, x).where({x: y}) == scalar("m", tex="m_{k+1}"),
+        indicator(ones(N) < x) == u,
+        gradient(derivative(norm(u), x), u) == v,
+        norm(u) ** E(z) == y,
     ],
 )
 def test_what_is_printed_reads_back(statement):

@@ -12,7 +12,7 @@ from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.binding import free
 from kernelbook.verify._syntax.limits import require_short
 from kernelbook.verify._syntax.names import Scope, as_named, filled, is_call, is_elsewhere, typeset
-from kernelbook.verify._syntax.plain import keeping_bold
+from kernelbook.verify._syntax.plain import keeping_bold, plain
 from kernelbook.verify._syntax.tree import Label, Node
 
 # How tightly a printed form binds. An OPEN one, such as a sum sign, swallows what follows it.
@@ -295,7 +295,9 @@ class _Printer:
         if root.op == "indicator" and not (self.at or root.is_scalar):
             # Without an index, it would read as one number, about the whole columns.
             inner, sign = self.summing(root.shape[0], root)
-            return Text(_bracket(inner.text(root).tex) + sign.removeprefix(r"\sum"), POWER)
+            if (entry := inner.text(root)) == inner.entering(root.shape[0]).text(root):
+                return self._times(entry, Text(rf"\mathbf{{1}}_{{{dim_tex(root.shape[0])}}}"))
+            return Text(_bracket(entry.tex) + sign.removeprefix(r"\sum"), POWER)
         if root.op == "indicator":
             return Text(_bracket(self.statement(root.args[0]), "[", "]"))
         if root.op == "call":
@@ -507,6 +509,7 @@ class _Printer:
         # The operator could seem to end with a bracket or a function's value, or at the next one.
         is_closed = is_call(first) or re.match(r"\S*[(\[]|\\frac|1 ", operand.tex)
         could_end = first is not body and (is_closed or re.search(r"partial|nabla", operand.tex))
+        could_end = could_end or (body.op == "derivative" and plain(operand.tex).startswith("(∂"))
         is_unclear = could_end or is_elsewhere(body, variable)
         return Text(_bracket(operand.tex), POWER) if is_unclear else operand
 

@@ -111,7 +111,7 @@ def _item(tokens: list[str], before: str = "") -> str:
         script = _argument(tokens)
         enclosed = (
             f"({script})"
-            if re.search(r"[,_^√]|.\+|\d[a-z]|[a-z]\d", script)
+            if re.search(r"[,_^√]|.[+(]|\d[a-z]|[a-z]\d", script)
             else _bracketed(script)
         )
         return (token == "^" and _SUPERSCRIPTS.get(script)) or token + enclosed
