@@ -92,7 +92,7 @@ def descend(
                 break
             # The rank is unknown, so a small basis is tried first.
             width = min(n_free, rank)
-            price = 3000 + 20 * size + n_free * size + width * (100 + width * (10 + width / 25))
+            price = 400 + size * (10 + n_free / 2) + width * (50 + width * (4 + width / 30))
             if credit > price and rank < 3 * largest:
                 room = min(size, largest, rank, 2 * n_free + 64)
                 R = np.empty((room, room))
@@ -104,7 +104,7 @@ def descend(
                 rank *= 3 if is_full and room in (rank, largest) else 1
                 continue
             kept, part, form = numbers[0, :count], rows, shape
-            few, burst = (u, v, lower, upper), 40 + size // 8 + steps[k] // 16
+            few, burst = (u, v, lower, upper), min(40, 4 + size // 2) + size // 8 + steps[k] // 16
             is_narrow = count <= min(0.6 * size, largest) and work > 2 * count**2
             if is_narrow and size >= _FEWEST_NARROWED:
                 K, points, edges = np.empty((count, count)), numbers[1], numbers[2, :3]
