@@ -59,9 +59,11 @@ class KernelSearchCV(GridSearchCV):
     In each fold, a pipeline's earlier steps are fitted once for each of their own settings. Fits
     that differ only in `C`, `nu`, `epsilon` or `alpha` share their kernel values, as far as the
     memory limit allows, and each SVM starts from the solution before it. Once no multiplier is at
-    its bound, a larger `C` takes the same score without a fit. Where a Gaussian kernel is dear, on
-    sparse rows or more than 64 features, its distances serve every `gamma`, and every fold too if
-    no step comes before it. Nothing that a fold's model uses depends on its held-out rows.
+    its bound, a larger `C` takes the same score without a fit. Kernel ridge with one target finds
+    the solutions for every `alpha` in one Lanczos basis, where that is quicker than factorizing.
+    Where a Gaussian kernel is dear, on sparse rows or more than 64 features, its distances serve
+    every `gamma`, and every fold too if no step comes before it. Nothing that a fold's model uses
+    depends on its held-out rows.
 
     Every fit meets its own `tol`, so scores agree with those of `GridSearchCV` as closely as two
     solutions within `tol` do. Where the start could change the answer, with the sigmoid kernel, a
