@@ -191,15 +191,15 @@ Qed.
 (** In words: Let each row of $\mathbf S$ pick out one point, and each point have a row. For the
     joint machine on any data, there exist a minimum of the primal and a maximum of the dual. The
     formulas are their constraints, and the equality of their two values. *)
-Theorem joint_no_gap (L N M : nat) (Psi : 'I_L -> vector M) (h : vector L) (point : 'I_L -> 'I_N)
-    (C : real) :
+Theorem joint_no_gap (L_c N M : nat) (Psi : 'I_L_c -> vector M) (h : vector L_c)
+    (point : 'I_L_c -> 'I_N) (C : real) :
   let S l n : real := (point l == n)%:R in
   (forall n, exists l, point l = n) -> given (C > 0) ->
   printed (no_gap
     (fun value => exists (w : vector M) (xi : vector N),
        (forall i, \sum_j Psi i j * w j >= h i - (\sum_j S i j * xi j)) /\
        value = (\sum_i w i ^+ 2) / 2 + C * (\sum_i xi i))
-    (fun value => exists (a : vector L),
+    (fun value => exists (a : vector L_c),
        (forall i, a i >= 0) /\ (forall i, \sum_j S j i * a j = C) /\
        value = (\sum_i a i * h i) - (\sum_i (\sum_j Psi j i * a j) ^+ 2) / 2)).
 Proof.
