@@ -10,7 +10,9 @@ from kernelbook._pages.myst import split_directives
 _NOT_PROSE = re.compile(
     r"\$\$.*?\$\$|^```+(?:python|text|sh)?\n.*?^```|(?<!`)`[^`\n]+`", re.S | re.M
 )
-_RELATION = re.compile(r"[=<>]|\\(?:[lgn]eq?|approx|(?:succ|prec)(?:eq)?)(?![a-z])")
+_RELATION = re.compile(
+    r"[=<>≤≥≠⩽⩾≈≡]|\\(?:[lgn]eq?|[lg](?:t|eqq|eqslant)|approx|equiv|(?:succ|prec)(?:eq)?)(?![a-z])"
+)
 # Scripts and arguments, as in the limits of a sum or in Pr(x > 0), hold no relation of their own.
 _INNER = re.compile(r"\{[^{}]*\}|\([^()]*\)|\[[^\[\]]*\]")
 _NAME = r"(?:\\(?:mathbf|boldsymbol|mathcal|hat|bar|tilde) *)*\{?(?:\\?[A-Za-z]+|\d)\}?(?:_\S+)?'?"

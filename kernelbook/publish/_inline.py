@@ -9,7 +9,7 @@ from kernelbook import verify
 from kernelbook._pages.cells import INLINE_TYPE
 from kernelbook._pages.relations import has_relation, normalized
 from kernelbook.publish._recall import Stated, found_among, stated_in
-from kernelbook.publish._values import require_values
+from kernelbook.publish._values import require_values, unconditional
 from kernelbook.verify._check import verdict_of
 from kernelbook.verify._language.formula import Formula, as_statements
 from kernelbook.verify._syntax import tree
@@ -40,9 +40,12 @@ def _hypotheses(theorem: Theorem, rules: Sequence[Rule] = ()) -> list[str]:
 
 def _proved(tex: str, when: list[str], scope: list[Any], **hints: Any) -> list[str]:
     """Prove a relation, and return its hypotheses."""
-    conditions = re.sub(r" for all (\w)\b", r" \\ \\forall \1", ", ".join(when))
-    text = rf"{tex} \text{{ if }} {conditions}" if when else tex
-    given, steps = hints.pop("given", ()), hints.pop("steps", ())
+    # Read in one text, a "for all" would spread to the other conditions.
+    conditions = [re.sub(r" for all (\w)\b", r" \\ \\forall \1", each) for each in when]
+    whole = [each for each in conditions if re.search(r"\\forall|∀|for all", each)]
+    others = ", ".join(each for each in conditions if each not in whole)
+    text = rf"{tex} \text{{ if }} {others}" if others else tex
+    given, steps = [hints.pop("given", ()), whole], hints.pop("steps", ())
     goals, given, steps = read_arguments(scope, text, given, steps, is_ordered=True)
     stated = [item for item in given if isinstance(item, verify.Statement)]
     assumed = {part for root in as_statements(stated) for part in tree.conjuncts(root)}
@@ -65,8 +68,9 @@ def _recall(tex: str, stated: list[Stated], scope: list[Any]) -> None:
     """Record a relation as the step or the condition that it is where the page states it."""
     known = [(verify.Statement if s.root.is_statement else Formula)(s.root) for s in stated]
     text = tex if has_relation(tex) else f"{_assigned(tex)} = {_assigned(tex)}"
-    goals, *_ = read_arguments([known, scope], text, (), is_ordered=True)
-    parts = [part for goal in as_statements(goals) for part in tree.conjuncts(goal)]
+    parts = unconditional(text, [known, scope])
+    if text != tex and (parts[1:] or len(set(parts[0].args)) != 1):
+        raise ValueError(f"${tex}$ is neither an expression nor a relation with a usual sign.")
     parts = parts if text == tex else [parts[0].args[0]]
     found = [each for part in parts if (each := found_among(part, stated))]
     if len(found) < len(parts):
@@ -107,7 +111,8 @@ def inline(
         Numbers at which to evaluate the relations, by symbol or by the TeX of a name, as in
         ``{"C": model.C, r"\mathbf w": model.coef_[0]}``. The sides are worked out exactly. If
         a number is not whole, each entry of =, ≤ and ≥ must hold to six digits, and one below 1e-12
-        may stand for 0. A decimal that is a whole side must be right to its last digit.
+        may stand for 0. Irrational sides must agree to 100 digits.
+        A decimal that is a whole side must be right to its last digit.
     equals : number or array
         With `at`, the value that expressions must have. They stand in place of `relations`.
     as_in : str, Statement, Formula, or a list of them
@@ -121,8 +126,11 @@ def inline(
         Such as `given`, `steps` and `witness`, as for `kernelbook.verify.prove`.
     """
     stated, conditions = _listed(relations), _listed(when)
-    if (at is not None or as_in is not None or unchecked or not stated) and hints:
-        raise ValueError(f"Only a relation that is to be proved takes {', '.join(hints)}.")
+    ways = (at is not None) + (as_in is not None) + bool(unchecked)
+    if ways > 1 or (equals is not None and at is None):
+        raise ValueError("Give only one of at, as_in and unchecked, and equals only with at.")
+    if extra := [*hints] * bool(ways or not stated) + ["when"] * bool(ways and conditions):
+        raise ValueError(f"Only a relation that is to be proved takes {', '.join(extra)}.")
     frame: Any = inspect.currentframe()
     scope = [symbols, frame.f_back.f_globals]
     _record([re.sub(r" for all \w$", "", each) for each in conditions], "condition")
@@ -135,6 +143,8 @@ def inline(
         elif at is not None:
             if equals is None:
                 require_values(tex, at, scope)
+            elif r"\Upsilon" in "".join([tex, *map(str, at)]):
+                raise ValueError(r"With equals=, no name can be \Upsilon. Type the equation.")
             else:
                 require_values(rf"{_assigned(tex)} = \Upsilon", {**at, r"\Upsilon": equals}, scope)
             _record([tex], "value")

@@ -69,6 +69,8 @@ def _says_the_same(ours: Node, stated: Stated) -> bool:
     theirs = stated.root
     if len({(each.is_statement, frozenset(tree.unknowns(each))) for each in (ours, theirs)}) > 1:
         return False
+    if ours.op == "implies" != theirs.op:  # its condition may be one that the claim rules out
+        return False
     # A quotient has a value only under some hypotheses. These must not supply an equation.
     signs = tuple(each for each in stated.given if each.data in (">", "<"))
     with suppress(ValueError):

@@ -29,6 +29,7 @@ _COMPUTED, _ENCLOSED = Fraction(1, 10**6), Fraction(1, 10**100)
 _RESIDUE = Fraction(1, 10**12)
 # Exact elimination takes minutes beyond this.
 _MOST_ROWS = 50
+_THOUSANDS = re.compile(r"(?<![\^_\d])\d+(?:(?:\{,\}|\\,)\d{3})+")
 
 
 def _symbol_for(tex: str, number: int, value: Any) -> Formula:
@@ -135,26 +136,45 @@ def _require_small(relation: Node, values: Values) -> None:
             raise Undefined(f"'{part.op}' is worked out for at most {_MOST_ROWS} rows")
 
 
+def unconditional(text: str, symbols: list[Any]) -> list[Node]:
+    """The relations of a text that is not proved, so has no hypothesis and no "for all x"."""
+    *_, statements = read_arguments(symbols, (), (), text, is_ordered=True)
+    return [part for each in as_statements(statements) for part in tree.conjuncts(each)]
+
+
+def _may_be_rounded(decimal: re.Match[str]) -> bool:
+    """Whether it has several digits, or the nearest sign before it, or else after it, is ≈."""
+    signs = re.compile(r"\\approx|=").findall
+    sign = signs(decimal.string[: decimal.start()])[-1:] or signs(decimal.string)[:1]
+    return bool(decimal[0].lstrip("0.")[1:]) or sign == [r"\approx"]
+
+
+def _exactly(rounded: Any, value: Any) -> Grid:
+    """The given numbers, with the digits that a float would lose."""
+    given = np.array(value, dtype=object).reshape(rounded.shape)
+    return fractions(
+        each(lambda x, y: x if isinstance(x, int | Fraction) and x != y else y, given, rounded)
+    )
+
+
 def require_values(tex: str, at: Mapping[Any, Any], scope: list[Any]) -> None:
     """Refuse a relation that fails at these values. A one-digit decimal is exact, but after ≈."""
     named = {
         _symbol_for(key, k, value) if isinstance(key, str) else key: value
         for k, (key, value) in enumerate(at.items())
     }
-
-    def parts_of(text: str) -> list[Node]:
-        goals, *_ = read_arguments([list(named), scope], text, (), is_ordered=True)
-        return [part for goal in as_statements(goals) for part in tree.conjuncts(goal)]
-
-    exact = re.sub(r"(?<=\d)(?:\{,\}|\\,)(?=\d{3})", "", tex).replace(r"\approx", "=")
-    decimals = re.finditer(r"\d*\.\d+", exact)
-    ends = [d.end() for d in decimals if r"\approx" in tex or d[0].lstrip("0.")[1:]]
-    texts = [exact, *(f"{exact[:end]}5{exact[end:]}" for end in ends)]
-    values = Values({as_node(key): value for key, value in named.items()})
-    for part, *nudged in zip(*map(parts_of, texts), strict=True):
+    tex = _THOUSANDS.sub(lambda number: re.sub(r"\D", "", number[0]), tex)
+    ends = [decimal.end() for decimal in re.finditer(r"\d*\.\d+", tex) if _may_be_rounded(decimal)]
+    texts = [tex, *(f"{tex[:end]}5{tex[end:]}" for end in ends)]
+    readings = (
+        unconditional(text.replace(r"\approx", "="), [list(named), scope]) for text in texts
+    )
+    given = {as_node(key): value for key, value in named.items()}
+    values = Values(given)
+    for part, *nudged in zip(*readings, strict=True):
         try:
             symbols = (u for u in tree.unknowns(part) if u.op == "symbol")
-            point = Exact(values, {symbol: fractions(values[symbol]) for symbol in symbols})
+            point = Exact(values, {u: _exactly(values[u], given[u]) for u in symbols})
             _require_small(part, values)
             holds = _holds(part, nudged, point)
         except Undefined as reason:

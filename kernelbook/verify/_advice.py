@@ -14,7 +14,7 @@ from kernelbook.verify._testing.evidence import Evidence, describe
 
 _ROLES = {"claim": "the claim", "step": "the step", "lemma": "a lemma's hypothesis"}
 _USES = {"log": "a logarithm", "sqrt": "a square root", "inv": "an inverse"}
-_USES["provided"] = "a limit or a Gaussian mean"
+_USES["provided"] = "a limit, a Gaussian mean or a derivative"
 _LONGEST_DIFFERENCE = 600
 
 

@@ -63,15 +63,28 @@ def close(value: ArrayLike, expected: ArrayLike, tolerance: float) -> Any:
     -------
     A condition for `numeric`.
     """
-    others = (np.array(side, dtype=object) for side in (value, expected) if not _is_float(side))
-    if any(getattr(x, "imag", 0) for array in others for x in array.flat):
-        raise ValueError("close() compares real numbers. Compare real and imaginary parts apart.")
-    ours, theirs = _without_rounding(value, expected)
+    ours, theirs = _without_rounding(_real(value), _real(expected))
     if ours.size == 0 or (theirs.ndim and theirs.shape != ours.shape):
         raise ValueError(f"close() cannot compare shapes {ours.shape} and {theirs.shape}.")
     if not 0 <= tolerance < np.inf:
         raise ValueError(f"The tolerance must be finite and not negative; got {tolerance}.")
     return _Comparison(ours, theirs, tolerance, _is_computed([value, expected]))
+
+
+def _real(side: ArrayLike) -> Any:
+    """An array of floats as it is, or else one of the lone numbers that the side holds."""
+    if _is_float(side):
+        return side
+    entries = np.array(side, dtype=object)
+    for place, x in np.ndenumerate(entries):
+        x = entries[place] = x[()] if isinstance(x, np.ndarray) else x
+        if isinstance(x, str | bytes):
+            raise ValueError(f"close() compares numbers, and {x!r} is text.")
+        if getattr(x, "imag", 0):
+            raise ValueError(
+                "close() compares real numbers. Compare real and imaginary parts apart."
+            )
+    return entries
 
 
 def _without_rounding(*sides: ArrayLike) -> list[Any]:

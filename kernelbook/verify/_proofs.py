@@ -8,7 +8,6 @@ from typing import Any, ParamSpec
 from kernelbook.verify._advice import advised
 from kernelbook.verify._check import Check, award, may_warn, verdict_of
 from kernelbook.verify._formal.tie import needed_hypotheses, theorem_that_concludes
-from kernelbook.verify._language.chance import laws_of_weights
 from kernelbook.verify._language.displays import lines_of
 from kernelbook.verify._language.evaluate import TOLERANCE
 from kernelbook.verify._language.formula import (
@@ -25,7 +24,11 @@ from kernelbook.verify._prover.lower import lower
 from kernelbook.verify._prover.reals.clauses import PROVED
 from kernelbook.verify._solve import is_for_the_search, search_for_proof, tidied
 from kernelbook.verify._syntax import tree
-from kernelbook.verify._syntax.binding import require_no_condition_on_bound, require_one_meaning
+from kernelbook.verify._syntax.binding import (
+    laws_of_weights,
+    require_no_condition_on_bound,
+    require_one_meaning,
+)
 from kernelbook.verify._syntax.errors import CheckFailed, Stuck, Undecided
 from kernelbook.verify._syntax.latex import inline
 from kernelbook.verify._syntax.limits import require_few_entries, require_short, within

@@ -2,6 +2,7 @@
 
 import json
 import math
+from fractions import Fraction
 
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
@@ -219,3 +220,43 @@ inline(r"\\sin x \\le x", unchecked="The language has no sine.")"""
         assert fault in " ".join(stray_relations({"cells": [new_markdown_cell(text), cell]}))
     later = [new_markdown_cell("$x > 1$, $x^2 > x$"), cell, new_markdown_cell("$x = 2$")]
     assert list(stray_relations({"cells": later})) == ["no inline cell follows $x = 2$."]
+
+
+def test_what_is_not_proved_has_no_condition_and_no_quantifier():
+    x = scalar("x")
+    claim("a.abs", "So.", prove(implies(x > 0, abs(x) == x)), show=False)._repr_mimebundle_()
+    inline("|x| = x", as_in="a.abs")
+    for relation, options in [
+        (r"x < 0 \implies |x| = x", {"as_in": "a.abs"}),
+        (r"|x| = x \text{ if } x < 0", {"as_in": "a.abs"}),
+        (r"|x| = x", {"as_in": "a.abs", "when": "x < 0"}),
+        (r"|x| = x \text{ for all } x", {"as_in": "a.abs"}),
+        (r"|x| = x \text{ for all } x", {"at": {x: 1}}),
+        (r"|x| = x", {"as_in": "a.abs", "at": {x: -1}}),
+        (r"|x|", {"as_in": "a.abs", "equals": -1}),
+        *((rf"|x| {sign} 0", {"as_in": "a.abs"}) for sign in (r"\leqslant", "≤", r"\lt", "≔")),
+    ]:
+        with pytest.raises((ValueError, CheckFailed)):
+            inline(relation, symbols=x, **options)
+
+
+def test_for_all_covers_only_its_own_condition():
+    symbols, relation = "u, v ∈ R^N", r"v_n \le \sum_m v_m"
+    inline(relation, when=[r"v_n \ge 0 for all n", "u_n > 0"], symbols=symbols)
+    with pytest.raises(Refuted):
+        inline(relation, when=[r"v_n \ge 0", "u_n > 0 for all n"], symbols=symbols)
+
+
+def test_values_and_decimals_are_rounded_only_where_the_text_allows():
+    inline(r"x \approx 0.1, y = 1{,}000", at={"x": 0.14, "y": 1000})
+    for relation, at in [
+        ("3x < 1", {"x": Fraction(1, 3)}),
+        ("x = 9007199254740992", {"x": 2**53 + 1}),
+        (r"x = 0.1, y \approx 2.5", {"x": 0.14, "y": 2.5}),
+        (r"y \approx 2.5, x = 0.1", {"x": 0.14, "y": 2.5}),
+        (r"x^2\,100 = 1", {"x": 1}),
+    ]:
+        with pytest.raises(Refuted):
+            inline(relation, at=at)
+    with pytest.raises(ValueError, match="Upsilon"):
+        inline(r"\Upsilon", at={r"\Upsilon": 1}, equals=5)

@@ -9,6 +9,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 import mpmath
+import numpy as np
 import pytest
 import sympy
 from fuzz.judge import bare_checker
@@ -794,3 +795,18 @@ def test_a_derivative_is_right_beside_a_kink_or_a_pole():
     assert kv.derivative(abs(x), x).numpy(x)(1e-5) == pytest.approx(1)
     assert kv.derivative(1 / x, x).numpy(x)(1e-4) == pytest.approx(-1e8, rel=1e-4)
     assert kv.hessian(total(abs(u)), u).numpy(u)([1e-4, 1]) == pytest.approx(0, abs=1e-3)
+
+
+def test_a_name_is_a_word_with_at_most_a_label():
+    for name in ("x^N", "x²", "x*y", "(x)", "f(x)", "x^{T}", "xᵀ", "x!", "√x"):
+        with pytest.raises(ValueError, match="would read as a formula"):
+            kv.scalar(name)
+    for name in ("x1", "α", "w*", "w^*", "x'", "x^{new}", "x^{(1)}", "x_{k+1}", "x̄", r"\ell"):
+        assert kv.scalar(name).latex()
+
+
+def test_close_rounds_no_entry_for_its_type():
+    with pytest.raises(Refuted):
+        kv.numeric(kv.close([np.array(2**53 + 1)], [2**53], 0))
+    with pytest.raises(ValueError, match="is text"):
+        kv.close(str(2**53 + 1), 2**53, 0)

@@ -231,6 +231,9 @@ _WHOLE: dict[str, Callable[..., Any]] = {
     "invertible": lambda X: has_sign(_determinant(X), NONZERO),
 }
 
+# These leave out some entries, which must have a value all the same.
+_SELECTING = ("trace", "diagonal", "row", "column", "entry")
+
 
 def _place(unit: Grid) -> int:
     return list(unit.flat).index(ONE)
@@ -299,16 +302,18 @@ class Speller:
         return np.array([[entry(i, j) for j in range(columns)] for i in range(rows)])
 
     def _mean(self, body: Term, random_sum: Term, draws: Node) -> Term:
-        """Add up over every sequence of positions."""
+        """Add up over every sequence of positions, if the weights are a distribution."""
         values, weights = (self[arg][:, 0] for arg in draws.args[:2])
         count = self.lengths[draws.args[2].data]
         if len(values) ** count > _MOST_ENTRIES:
             raise OutOfReach(f"the draws have more than {_MOST_ENTRIES} outcomes")
-        return terms.total(
+        mean = terms.total(
             reduce(Term.__mul__, weights[drawn])
             * terms.substitution({random_sum: terms.total(values[drawn])})(body)
             for drawn in map(list, product(range(len(values)), repeat=count))
         )
+        laws = [has_sign(p, NONNEGATIVE) for p in weights]
+        return terms.within(mean, every([*laws, has_sign(terms.total(weights) - ONE, NULL)]))
 
     def _spell(self, root: Node) -> Any:
         rows, columns = map(self._length, root.shape)
@@ -317,6 +322,9 @@ class Speller:
         args = [self[arg] for arg in root.args]
         if root.op in _ENTRYWISE:
             return _each(_ENTRYWISE[root.op], *args)
+        if root.op in _SELECTING:
+            defined = every(map(terms.domain, args[0].flat))
+            return _each(lambda x: terms.within(x, defined), np.atleast_2d(_WHOLE[root.op](*args)))
         if root.op in _WHOLE:
             return _WHOLE[root.op](*args)
         match root.op, args:

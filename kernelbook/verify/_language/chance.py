@@ -1,13 +1,11 @@
 """Means: over independent draws from a finite distribution, or under a Gaussian."""
 
-from functools import cache
 from itertools import count as counter
 
 from kernelbook.verify._language.formula import Formula, as_node
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.binding import random_sums, require_one_meaning, substitute
 from kernelbook.verify._syntax.polynomials import degree
-from kernelbook.verify._syntax.theorem import digest
 
 _SAMPLES = counter(1)
 
@@ -37,26 +35,6 @@ def draws(values: Formula, weights: Formula, count: Formula) -> Formula:
     if n.op != "size" or any(part.op == "draws" for part in tree.walk(f, p)):
         raise ValueError("draws() takes fixed values and weights, and a count such as size('N').")
     return Formula(tree.node("draws", f, p, n, data=next(_SAMPLES)))
-
-
-def laws_of_weights(*roots: tree.Node) -> list[tree.Node]:
-    """The statements that the weights of every mean in these formulas are a distribution."""
-
-    @cache
-    def weights(part: tree.Node) -> frozenset[tree.Node]:
-        found = [weights(arg) for arg in part.args]
-        if part.op == "at":
-            values = dict(zip(part.args[1::2], part.args[2::2], strict=True))
-            found[0] = frozenset(substitute(p, values) for p in found[0])
-        return frozenset(part.args[1].args[1:2] if part.op == "expect" else ()).union(*found)
-
-    laws = []
-    for p in sorted({p for root in roots for p in weights(root)}, key=digest):
-        laws += [
-            tree.relation(">=", p, tree.ZERO),
-            tree.relation("==", tree.node("total", p), tree.ONE),
-        ]
-    return laws
 
 
 def _under_gaussian(body: tree.Node, density: tree.Node) -> Formula:

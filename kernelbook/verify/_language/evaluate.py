@@ -21,6 +21,7 @@ from kernelbook.verify._syntax.tree import (
     Node,
     dim_text,
     factors_of,
+    is_declared_symmetric,
     walk,
     whole_terms,
 )
@@ -299,8 +300,11 @@ class Values:
                 blocks = [self[part] for part in parts]
                 return np.block([blocks[k : k + width] for k in range(0, len(blocks), width)])
             case "at", (body, *pairs):
-                changes = zip(pairs[::2], (self[value] for value in pairs[1::2]), strict=True)
-                return self.changed(dict(changes))[body]
+                changes = dict(zip(pairs[::2], (self[value] for value in pairs[1::2]), strict=True))
+                matrices = (changes[symbol] for symbol in changes if is_declared_symmetric(symbol))
+                if any(self._signs(matrix, matrix.T).any() for matrix in matrices):
+                    raise Undefined("a derivative in a symmetric matrix is taken at another")
+                return self.changed(changes)[body]
         if root.op not in DERIVATIVES:
             raise Undefined(f"'{root.op}' is no number")
         return self._differentiate(root)

@@ -31,10 +31,16 @@ def as_dim(length: Any) -> Dim:
     raise ValueError(f"A length is size('N') or a positive integer; got {length!r}.")
 
 
+def _is_stem(text: str) -> bool:
+    """Whether it is a word, with at most a star, primes, or a label such as ^{new} or ^{(1)}."""
+    word, label = r"\\?(?![\d²³¹ᵀ⁰-⁹])(?:(?![²³¹ᵀ⁰-⁹])[\w\u0300-\u036f])*", r"[A-Za-z]{2,}|\(\w+\)"
+    return bool(re.fullmatch(rf"{word}(?:\^?\*|\^\{{?(?:{label}|\*)\}}?)?['′]*", text))
+
+
 def _name(name: Any) -> str:
     if not isinstance(name, str) or not name.strip("_' "):
         raise ValueError(f"A name is a string such as 'N' or 'alpha'; got {name!r}.")
-    if tree.TIMES in name or re.search(r"^\d|\^\{?\d|[-+=<>/|\s]", name.partition("_")[0]):
+    if tree.TIMES in name or not _is_stem(name.partition("_")[0]):
         raise ValueError(f"The name {name!r} would read as a formula. Use define() for one.")
     return name
 

@@ -12,7 +12,7 @@ from kernelbook.verify._prover.normalize import Normalizer
 from kernelbook.verify._prover.reals.atoms import Index
 from kernelbook.verify._prover.reals.clauses import NOT_SHOWN, PROVED, Answer, Compare, all_proved
 from kernelbook.verify._syntax import tree
-from kernelbook.verify._syntax.binding import substitute
+from kernelbook.verify._syntax.binding import laws_of_weights, substitute
 from kernelbook.verify._syntax.errors import Stuck, Undecided
 from kernelbook.verify._syntax.latex import inline
 from kernelbook.verify._syntax.problem import Application, Axiom, Lemma, Problem, Step
@@ -71,6 +71,8 @@ class Proof:
             self._assume(part)
         for step in problem.steps:
             self._take(step)
+        for law in laws_of_weights(*statements):  # without which a mean over draws has no value
+            self.establish(law, "step")
 
     def _parts(self, statement: Node) -> list[Node]:
         core = lower(statement)

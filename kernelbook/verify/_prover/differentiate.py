@@ -56,12 +56,23 @@ def _is_defined(formula: Node) -> Node:
     return tree.relation("==", formula, formula)
 
 
-def _always_symmetric(matrix: Node, symbol: Node) -> Node:
-    """That it is symmetric at a value of the symbol of which no hypothesis speaks."""
-    traits = symbol.data.traits - {"sign", "integer"}  # which no nearby value has
+def _symmetric_nearby(matrix: Node, symbol: Node) -> list[Node]:
+    """That it is symmetric at a value of the symbol of which no hypothesis speaks.
+
+    That value keeps the declarations that hold on an open set, so the point must meet them too.
+    """
+    if matrix.is_scalar:
+        return []
+    inside = {
+        "positive": lambda: _is_defined(tree.function("log", symbol)),
+        "invertible": lambda: _is_defined(tree.inverse(symbol)),
+        "pd": lambda: node("pd", symbol, shape=tree.WHOLE),
+    }
+    traits = symbol.data.traits & {"symmetric", *inside}
     label = symbol.data._replace(family=("nearby", *symbol.data.family), traits=traits)
     moved = substitute(matrix, {symbol: node("symbol", shape=symbol.shape, data=label)})
-    return tree.relation("==", moved, tree.transpose(moved))
+    symmetry = tree.relation("==", moved, tree.transpose(moved))
+    return [symmetry, *(inside[trait]() for trait in inside if trait in traits)]
 
 
 def differential(root: Node, symbol: Node, direction: Node) -> Node | None:
@@ -94,11 +105,14 @@ def differential(root: Node, symbol: Node, direction: Node) -> Node | None:
                 if symbol not in tree.walk(condition):
                     return (change := d(value)) and current.with_args((change, condition))
                 matrix, change = condition.args[0], d(value) or tree.zeros(value.shape)
-                if condition.op != "pd" and condition is not _is_defined(matrix):
+                is_symmetry = condition.data == "==" and condition.args[1] is tree.transpose(matrix)
+                if not (condition.op == "pd" or is_symmetry or condition is _is_defined(matrix)):
                     raise Undecided("There is no rule for the derivative of a limit.")
                 # Definiteness holds nearby too, if the matrix has a derivative and stays symmetric.
                 needs = [condition, _is_defined(d(matrix) or matrix)]
-                needs += [_always_symmetric(matrix, symbol)] if condition.op == "pd" else []
+                needs += (
+                    _symmetric_nearby(matrix, symbol) if condition.op == "pd" or is_symmetry else []
+                )
                 return tree.fold(lambda *pair: current.with_args(pair), [change, *needs], change)
             case "pow", (base, k) if k.data >= 2 and (u := _hinged(base)):
                 return (du := d(u)) and _unary(current, du)

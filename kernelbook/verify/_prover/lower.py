@@ -253,5 +253,10 @@ def lower(root: Node) -> Node:
             # The point must exist, even if the result does not mention it.
             kept = set(tree.walk(result))
             unused = [value for value in values.values() if value.args and value not in kept]
-            return reduce(_where_defined, unused, result)
+            result = reduce(_where_defined, unused, result)
+            # A derivative in a symmetric matrix exists only at symmetric ones.
+            for value in (values[s] for s in values if tree.is_declared_symmetric(s)):
+                symmetry = tree.relation("==", value, transpose(value))
+                result = node("provided", result, symmetry, shape=result.shape)
+            return result
     return root.with_args(map(lower, root.args))

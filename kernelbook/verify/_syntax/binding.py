@@ -164,3 +164,24 @@ def _not_entrywise() -> ValueError:
     return ValueError(
         "A column can replace a scalar only inside arithmetic, functions and comparisons."
     )
+
+
+def laws_of_weights(*roots: Node) -> list[Node]:
+    """The statements that the weights of every mean in these formulas are a distribution."""
+
+    @cache
+    def weights(part: Node) -> tuple[Node, ...]:
+        found = [weights(arg) for arg in part.args]
+        if part.op == "at":
+            values = dict(zip(part.args[1::2], part.args[2::2], strict=True))
+            found[0] = tuple(substitute(p, values) for p in found[0])
+        own = part.args[1].args[1:2] if part.op == "expect" else ()
+        return tuple(dict.fromkeys(sum(found, own)))
+
+    laws = []
+    for p in dict.fromkeys(p for root in roots for p in weights(root)):
+        laws += [
+            tree.relation(">=", p, tree.ZERO),
+            tree.relation("==", tree.node("total", p), tree.ONE),
+        ]
+    return laws

@@ -342,6 +342,10 @@ def fold(combine: Callable[[Node, Node], Node], parts: Iterable[Node], empty: No
     return empty if result is None else result
 
 
+def is_declared_symmetric(symbol: Node) -> bool:
+    return symbol.op == "symbol" and "symmetric" in symbol.data.traits
+
+
 def trait_statements(symbol: Node, value: Node) -> list[Node]:
     """What the declaration of `symbol` asserts, said of `value`."""
     traits = symbol.data.traits

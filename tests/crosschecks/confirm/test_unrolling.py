@@ -42,3 +42,14 @@ def test_a_mean_is_added_up_over_the_draws(power, status):
     goal = kv.expectation(kv.draws(f, p, N) ** 2) == N**power * kv.total(p * f**2)
     given = (kv.total(p) == 1, kv.total(p * f) == 0)
     assert judge(Theorem((goal._node,), tuple(each._node for each in given))).status == status
+
+
+def test_what_has_no_value_is_not_confirmed(ask):
+    x, N, M = kv.scalar("x"), kv.size("N"), kv.size("M")
+    f, p = kv.vector("f", N), kv.vector("p", N, nonnegative=True)
+    chance = kv.expectation(kv.indicator(kv.draws(f, p, M) ** 2 >= 0))
+    assert ask(chance == 1, kv.total(p) == 1)
+    assert not ask(chance > 1, kv.total(p) == 2)
+    traced = kv.trace(kv.block([[1, 1 / x], [0, 1]])) == 2
+    assert ask(traced, x > 0)
+    assert not ask(traced)

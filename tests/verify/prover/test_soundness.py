@@ -316,3 +316,41 @@ def test_a_diagonal_is_undefined_with_any_entry_off_it(reduce):
     assert prove(claim, given=u > 0)
     with pytest.raises(Undecided):
         prove(claim, given=[u[0] > 0, u[1] == 0, u[2] > 0])
+
+
+def test_a_derivative_in_a_symmetric_matrix_is_taken_only_at_symmetric_ones():
+    N = kv.size("N")
+    W, A = kv.matrix("W", N, N, symmetric=True), kv.matrix("A", N, N)
+    slope = kv.gradient(sqnorm(W), W)
+    assert prove(slope.where({W: A + A.T}) == 2 * (A + A.T))
+    assert prove(slope.where({W: A}) == 2 * A, given=A == A.T)
+    for verb, value in [(prove, A + A.T), (kv.refute, 2 * A)]:
+        with pytest.raises(Undecided):
+            verb(slope.where({W: A}) == value)
+
+
+def test_a_declared_sign_does_not_keep_a_covariance_symmetric_beyond_it():
+    v, z, w = kv.vector("v", 2), kv.scalar("z", positive=True), kv.scalar("w", nonnegative=True)
+
+    def slope(x, corner):
+        law = kv.normal(v, 0, kv.block([[2, corner], [0, 2]]))
+        return derivative(kv.expectation(x * sqnorm(v), law), x)
+
+    for undefined in (
+        slope(z, (abs(z) - z) * (z + 1)).where({z: -1}),
+        slope(w, kv.minimum(0, w) ** 2),
+    ):
+        with pytest.raises(Undecided):
+            prove(undefined == 4)
+    assert prove(derivative(kv.expectation(sqnorm(v), kv.normal(v, 0, eye(2) / z)), z) == -2 / z**2)
+
+
+def test_no_route_to_the_prover_accepts_weights_that_are_no_distribution():
+    (s, u, x), (K, N) = map(kv.scalar, "sux"), map(kv.size, "KN")
+    n, a = kv.scalar("n", nonnegative=True, integer=True), kv.scalar("a", nonnegative=True)
+    bad = kv.expectation(kv.draws(kv.ones(K), -kv.ones(K), N))
+    with pytest.raises(Undecided):
+        kv.induction(s == n, count=n, start={s: 0, u: 0}, update={s: s + 1, u: bad})
+    shown = kv.programme(maximize=a - a**2 / 2 + 0 * bad, subject_to=[a >= 0], over=[a])
+    with pytest.raises(ValueError, match="only as a dual"):
+        kv.claim("a.b", "So", kv.dual(x**2 / 2, {a: x >= 1}, over=[x]).proof, show=shown)
