@@ -41,7 +41,8 @@ class Machines(NamedTuple):
     def first(self, count: int) -> Self:
         """Keep this many machines, of those whose support vectors are listed in order."""
         listed = self.owners.searchsorted(count)
-        return self._make([x[: listed if n < 3 else count].copy() for n, x in enumerate(self)])
+        fields: Any = (x[: listed if n < 3 else count].copy() for n, x in enumerate(self))
+        return type(self)(*fields)
 
     @classmethod
     def joined(cls, parts: Sequence[Self], places: Indices) -> Self:
