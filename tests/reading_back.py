@@ -103,7 +103,9 @@ def misreading(root, beside=(), as_text=False, functions=()):
 
 def misreadings(statements, functions=()):
     """The faults among statements that are printed together, as LaTeX and as text."""
-    require_one_meaning(*(roots := as_statements(statements)))
+    # The reader is given the functions' parameters too, so those must not clash either.
+    parameters = tree.unknowns(*(function._node for function in functions))
+    require_one_meaning(*(roots := as_statements(statements)), *parameters)
     found = (misreading(r, roots, as_text, functions) for as_text in (False, True) for r in roots)
     return filter(None, found)
 

@@ -41,6 +41,7 @@ from kernelbook.verify import (
 from kernelbook.verify._prover.reals.clauses import NOT_SHOWN, PROVED
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.binding import substitute
+from kernelbook.verify._syntax.errors import Undefined
 
 N, M, K = kv.size("N"), kv.size("M"), kv.size("K")
 x, y, s, c = (kv.scalar(name) for name in "xysc")
@@ -810,3 +811,42 @@ def test_close_rounds_no_entry_for_its_type():
         kv.numeric(kv.close([np.array(2**53 + 1)], [2**53], 0))
     with pytest.raises(ValueError, match="is text"):
         kv.close(str(2**53 + 1), 2**53, 0)
+
+
+def test_a_slope_is_not_guessed_across_a_kink_under_a_binder():
+    z, a = kv.scalar("z"), kv.scalar("a", positive=True)
+    law = kv.normal(z, 0, constant(1))
+    for hidden in (
+        expectation(z**2 * abs(x), law),
+        kv.limit(abs(x) * a / (a + 1), a),
+        kv.derivative(y * abs(x), y).where({y: 1}),
+    ):
+        with pytest.raises(Undefined, match="kink"):
+            kv.derivative(hidden, x).evaluate({x: 1e-5})
+    smooth = expectation(z**2 * x**3 / 2, law)
+    assert kv.derivative(smooth, x).evaluate({x: 2}) == pytest.approx(6)
+
+
+def test_a_value_is_refused_outside_the_prover_s_domain():
+    a, b, c = (kv.scalar(name, positive=True) for name in "abc")
+    with pytest.raises(Undefined, match="extension"):
+        kv.limit(abs(b) * a / (a + 10**9), a).where({b: -c}).evaluate({c: 1})
+    A = kv.matrix("A", N, N)
+    with pytest.raises(Undefined, match="symmetric"):
+        expectation(sqnorm(u), kv.normal(u, 0, A)).evaluate({A: [[2, 1], [0, 2]]})
+
+
+def test_names_that_would_misprint_are_refused():
+    parameters = [kv.scalar(name) for name in "pqrstklmwh"]
+    with pytest.raises(ValueError, match="nine"):
+        define("g", parameters[-1], of=parameters)
+    with pytest.raises(ValueError, match="numerals"):
+        refute(kv.index("1", N).T @ kv.index("2", N) == 0)
+    with pytest.raises(ValueError, match="would read as a formula"):
+        kv.scalar("x_1}^{2")
+
+
+def test_an_inner_product_among_a_matrix_s_factors_is_bracketed():
+    assert r"\mathbf{u}^{\mathsf{T}} (2 " in (u.T @ (2 * (v.T @ v) * u)).latex().replace(
+        r"\left", ""
+    )

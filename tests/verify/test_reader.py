@@ -383,6 +383,7 @@ def test_a_condition_on_whole_arrays_becomes_a_hypothesis():
         indicator(ones(N) < x) == u,
         gradient(derivative(norm(u), x), u) == v,
         norm(u) ** E(z) == y,
+        derivative(x, y) * -2 == 0,
     ],
 )
 def test_what_is_printed_reads_back(statement):

@@ -40,6 +40,8 @@ class Function(Formula):
         symbols = list(map(as_node, parameters))
         if len(set(symbols)) < len(symbols):
             raise ValueError(f"The parameters of {label.name} must be different symbols.")
+        if len(symbols) > 9:
+            raise ValueError("A function has at most nine parameters. Gather some in a vector.")
         require_one_meaning(body, *symbols)
         self._body, self._parameters = body, parameters
         places = ", ".join(f"#{k + 1}" for k in range(len(parameters)))

@@ -22,11 +22,13 @@ from kernelbook.verify._syntax.tree import (
     dim_text,
     factors_of,
     is_declared_symmetric,
+    unknowns,
     walk,
     whole_terms,
 )
 
 TOLERANCE = 1e-7
+_WITH_EDGES = ("abs", "sqrt", "log", "pow", "max", "min", "div", "norm", "indicator", "inv")
 _SINGULAR = 1e13
 _MOST_OUTCOMES = 20_000
 # The five-point rule for a first derivative: offsets and weights.
@@ -77,6 +79,17 @@ def _may_jump(part: Node, x: Node) -> bool:
     return part.op in ("indicator", "expect", "limit") or (
         part.op == "pow" and x in _leaves(part.args[1])
     )
+
+
+def _hides_an_edge(body: Node, x: Node) -> bool:
+    """Whether a kink or a pole may move with x under a binder, where no value shows it."""
+    binders = (p for p in walk(body) if p.op in ("expect", "gaussian", "limit", "at"))
+    for part in (part for p in binders if x in _leaves(p) for part in walk(p.args[0])):
+        is_polynomial = part.op == "pow" and part.args[1].data in range(100)
+        is_rough = part.op in _WITH_EDGES and not is_polynomial
+        if is_rough and any(map(unknowns, part.args[part.op == "div" :])):
+            return True
+    return False
 
 
 def _is_root(part: Node) -> bool:
@@ -312,6 +325,8 @@ class Values:
     def _gaussian_mean(self, body: Node, x: Node, mean: Node, covariance: Node) -> Any:
         """By a rule of quadrature that is exact for polynomials of degree 5."""
         centre, spread = self[mean], self[covariance]
+        if self._signs(spread, spread.T).any():
+            raise Undefined("a covariance is not symmetric")
         try:
             steps = np.linalg.cholesky(3 * (spread + spread.T) / 2).T[:, :, None]
         except np.linalg.LinAlgError:
@@ -338,7 +353,9 @@ class Values:
             raise Undefined("a limit of a formula that may jump has no rule")
         for h in (0.7, 0.05):
             values = at(body, 1 / h if is_at_infinity else h), at(near, h)
-            if self.changed({})._signs(*values).any():
+            # A check confirms a failure exactly. A user's number must agree however small it is.
+            is_apart = self.is_sharp and not np.allclose(*values, rtol=1e-6, atol=0)
+            if is_apart or self.changed({})._signs(*values).any():
                 raise Undefined("a limit's formula differs from its extension")
         end = self.changed({x: np.zeros((1, 1))})
         roots = (part for part in walk(near) if _is_root(part) and x in _leaves(part))
@@ -389,13 +406,13 @@ class Values:
         point = self[symbol]
         magnitude = abs((axis * point).sum())
         step = 1e-3 * (magnitude if "positive" in symbol.data.traits else max(magnitude, 0.3))
-        for _ in range(6):
+        for _ in range(0 if self.is_sharp and _hides_an_edge(body, symbol) else 6):
             near = [(w, self.changed({symbol: point + k * step * axis})) for k, w in _STENCIL]
             # A check confirms a failure exactly. A number that a user is given has no such guard.
             if not self.is_sharp or all(self._is_smooth_to(other, body) for _, other in near):
                 return np.sum([w * (f(v) if f else v[body]) for w, v in near], axis=0) / step
             step /= 10
-        raise Undefined("a derivative is taken at a kink or a pole. If it exists, simplify() it")
+        raise Undefined("a derivative may be at a kink or a pole. If it exists, simplify() it")
 
     def _is_smooth_to(self, other: "Values", body: Node) -> bool:
         """Whether every kink, jump and pole of the body is far off, beside the way to `other`."""

@@ -40,7 +40,10 @@ def _is_stem(text: str) -> bool:
 def _name(name: Any) -> str:
     if not isinstance(name, str) or not name.strip("_' "):
         raise ValueError(f"A name is a string such as 'N' or 'alpha'; got {name!r}.")
-    if tree.TIMES in name or not _is_stem(name.partition("_")[0]):
+    stem, _, below = name.partition("_")
+    while (flat := re.sub(r"\{[^{}]*\}", "", below)) != below:
+        below = flat
+    if tree.TIMES in name or not _is_stem(stem) or re.search("[{}]", below):
         raise ValueError(f"The name {name!r} would read as a formula. Use define() for one.")
     return name
 

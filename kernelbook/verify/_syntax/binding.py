@@ -32,6 +32,12 @@ def _meanings(part: Node) -> Iterator[tuple[Hashable, str, Hashable]]:
         yield ("name", part.data.name), f"symbols are called {part.data.name}", part
     if part.op == "unit" or (part.op == "symbol" and part.is_scalar):
         yield ("number", part.data.name), f"numbers are called {part.data.name}", part
+    if part.op == "unit" and part.data.name.isdecimal():  # which a reader takes to be distinct
+        yield (
+            ("numerals", part.shape),
+            "calls of index() name positions by numerals",
+            part.data.family,
+        )
     for length in (dim for dim in tree.simple_dims(part.shape) if isinstance(dim, str)):
         yield ("number", length), f"numbers are called {length}", length
     if part.op in ("symbol", "size", "pi", "named"):

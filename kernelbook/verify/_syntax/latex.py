@@ -82,7 +82,8 @@ def _product(left: Text, right: Text, between: str = " ") -> Text:
     first, second = left.within(PRODUCT), right.within(OPEN)
     is_numeral = re.match(r"\d|\\tfrac" + r"|\\frac\{\d" * first[-1].isdigit(), second)
     is_like_sigmoid = first.endswith(r"\sigma") and re.match(r"(\\left|\\bigl)?\(", second)
-    if (is_numeral or is_like_sigmoid) and "odot" not in between:
+    is_like_point = first.endswith("}") and r"{\partial" in first and re.match(r"\(-\w+\)", second)
+    if (is_numeral or is_like_sigmoid or is_like_point) and "odot" not in between:
         between = r" \cdot "
     is_open = right.binding == OPEN or "odot" in between
     return Text(first + between + second, OPEN if is_open else PRODUCT)
@@ -474,8 +475,7 @@ class _Printer:
             is_tuple = right.op == "T" and right.args[0].op == "literal"
             row = is_tuple and _grid([[_number(value).tex for (value,) in right.args[0].data]])
             return self._times(first, row or Text(self.text(right).within(PRODUCT), PRODUCT))
-        leading = _factors(right)[0]
-        is_scaled = leading is not right and leading.op == "matmul" and leading.is_scalar
+        is_scaled = any(f.op == "matmul" and f.is_scalar for f in _factors(right)[:-1])
         second = self.text(right).within(ATOM if is_scaled else PRODUCT)
         return self._times(self.text(left), Text(second, PRODUCT))
 
