@@ -92,7 +92,8 @@ def descend(
                 break
             # The rank is unknown, so a small basis is tried first.
             width = min(n_free, rank)
-            price = 400 + size * (10 + n_free / 2) + width * (50 + width * (4 + width / 30))
+            price = 3000 + 20 * size + n_free * size + width * (100 + width * (10 + width / 25))
+            price *= min(1.0, 0.3 + size / 400)  # on a tiny problem, one call ends the work
             if credit > price and rank < 3 * largest:
                 room = min(size, largest, rank, 2 * n_free + 64)
                 R = np.empty((room, room))

@@ -214,7 +214,8 @@ def test_a_hypothesis_is_not_narrowed_to_where_we_can_read_it(ask):
 
 
 def test_symbols_that_print_alike_stay_apart(ask):
-    assert ask(vector("x", 2)[0] == scalar("x[0]")).status == "false"
+    namesake = Formula(tree.node("symbol", data=tree.Label("x[0]")))  # which `scalar` refuses
+    assert ask(vector("x", 2)[0] == namesake).status == "false"
 
 
 def test_an_unknown_operation_or_declaration_leaves_the_theorem_open(ask):
