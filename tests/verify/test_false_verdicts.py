@@ -799,10 +799,22 @@ def test_a_derivative_is_right_beside_a_kink_or_a_pole():
 
 
 def test_a_name_is_a_word_with_at_most_a_label():
-    for name in ("x^N", "x²", "x*y", "(x)", "f(x)", "x^{T}", "xᵀ", "x!", "√x"):
+    for name in ("x^N", "x²", "x_1^2", "x_n²", "x*y", "(x)", "f(x)", "x^{T}", "xᵀ", "x!", "√x"):
         with pytest.raises(ValueError, match="would read as a formula"):
             kv.scalar(name)
-    for name in ("x1", "α", "w*", "w^*", "x'", "x^{new}", "x^{(1)}", "x_{k+1}", "x̄", r"\ell"):
+    for name in (
+        "x1",
+        "α",
+        "w*",
+        "w^*",
+        "x'",
+        "x^{new}",
+        "x^{(1)}",
+        "x_{k+1}",
+        "x_1^*",
+        "x̄",
+        r"\ell",
+    ):
         assert kv.scalar(name).latex()
 
 

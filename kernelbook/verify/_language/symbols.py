@@ -41,9 +41,10 @@ def _name(name: Any) -> str:
     if not isinstance(name, str) or not name.strip("_' "):
         raise ValueError(f"A name is a string such as 'N' or 'alpha'; got {name!r}.")
     stem, _, below = name.partition("_")
+    above = re.search("[\\^²³¹ᵀ⁰-⁹].*|$", below)[0]  # type: ignore[index]
     while (flat := re.sub(r"\{[^{}]*\}", "", below)) != below:
         below = flat
-    if tree.TIMES in name or not _is_stem(stem) or re.search("[{}]", below):
+    if tree.TIMES in name or not (_is_stem(stem) and _is_stem(above)) or re.search("[{}]", below):
         raise ValueError(f"The name {name!r} would read as a formula. Use define() for one.")
     return name
 
