@@ -37,6 +37,7 @@ LAYERS = {
         "_search",
         "_testing",
         "_confirm _formal _language",
+        "_core",
         "_syntax",
     ],
     "kernelbook.verify._prover": ["matrices", "reals"],
@@ -126,6 +127,10 @@ def test_the_second_checker_shares_only_the_trees():
     assert parts_of("kernelbook.verify", names) == {"_confirm", "_syntax"}
     names |= imported_by("verify._syntax")
     assert not [name for name in names if name.startswith(("sympy", "mpmath", "scipy"))]
+
+
+def test_the_numerical_safety_net_takes_its_own_derivatives():
+    assert "_core" not in parts_of("kernelbook.verify", imported_by("verify._language.evaluate"))
 
 
 def test_importing_the_package_loads_nothing_heavy():

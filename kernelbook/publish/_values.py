@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from kernelbook import verify
+from kernelbook.verify._core.lower import lower
 from kernelbook.verify._language.evaluate import COMPARISONS, Values
 from kernelbook.verify._language.formula import Formula, as_node, as_statements
-from kernelbook.verify._prover.lower import lower
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.errors import Undefined
 from kernelbook.verify._syntax.tree import Node

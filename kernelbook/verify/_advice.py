@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
+from kernelbook.verify._core.lower import lower
 from kernelbook.verify._language.evaluate import TOLERANCE
-from kernelbook.verify._prover.lower import lower
 from kernelbook.verify._solve import as_written, tidied
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.errors import CheckFailed, Stuck, Undecided

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from kernelbook.verify._check import Check, award, may_warn
+from kernelbook.verify._core.lower import lower
 from kernelbook.verify._formal.tie import (
     needed_hypotheses,
     theorem_that_concludes,
@@ -12,7 +13,6 @@ from kernelbook.verify._formal.translate import values_of
 from kernelbook.verify._language.evaluate import TOLERANCE
 from kernelbook.verify._language.formula import Statement, as_node, as_statements
 from kernelbook.verify._proofs import admit
-from kernelbook.verify._prover.lower import lower
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.binding import undeclared
 from kernelbook.verify._syntax.problem import Programme

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from kernelbook.verify._core.lower import lower
 from kernelbook.verify._language.evaluate import TOLERANCE
 from kernelbook.verify._prover.derive import derive
-from kernelbook.verify._prover.lower import lower
 from kernelbook.verify._solve import search_for_proof
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.binding import require_one_meaning, substitute, undeclared

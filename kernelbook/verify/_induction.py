@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from kernelbook.verify._check import Check, award, may_warn, verdict_of
+from kernelbook.verify._core.lower import lower
 from kernelbook.verify._language.evaluate import TOLERANCE
 from kernelbook.verify._language.formula import (
     Formula,
@@ -22,7 +23,6 @@ from kernelbook.verify._proofs import (
     within_limits,
 )
 from kernelbook.verify._prover.derive import derive, require_no_new_assumption
-from kernelbook.verify._prover.lower import lower
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.binding import laws_of_weights, substitute
 from kernelbook.verify._syntax.errors import Undecided, obligation

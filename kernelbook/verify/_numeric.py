@@ -194,8 +194,8 @@ def _expressions(caller: FrameType, groups: list[list[Any]]) -> Iterator[ast.exp
 
 def _require_true(groups: list[list[Any]], caller: FrameType) -> None:
     results = [result for group in groups for result in group]
-    if not results:
-        raise ValueError("numeric() needs at least one condition.")
+    if not (groups and all(groups)):
+        raise ValueError("numeric() needs at least one condition, and one in each list.")
     for position, result in enumerate(results):
         if failure := _failure(result):
             lines = [f"Condition {position + 1} of {len(results)} fails:", failure]

@@ -7,6 +7,7 @@ from typing import Any, ParamSpec
 
 from kernelbook.verify._advice import advised
 from kernelbook.verify._check import Check, award, may_warn, verdict_of
+from kernelbook.verify._core.lower import lower
 from kernelbook.verify._formal.tie import needed_hypotheses, theorem_that_concludes
 from kernelbook.verify._language.displays import lines_of
 from kernelbook.verify._language.evaluate import TOLERANCE
@@ -20,7 +21,6 @@ from kernelbook.verify._language.formula import (
 )
 from kernelbook.verify._prover.axioms import stated as axiom
 from kernelbook.verify._prover.derive import Proof, derive, is_always_defined
-from kernelbook.verify._prover.lower import lower
 from kernelbook.verify._prover.reals.clauses import PROVED
 from kernelbook.verify._solve import is_for_the_search, search_for_proof, tidied
 from kernelbook.verify._syntax import tree
@@ -28,6 +28,7 @@ from kernelbook.verify._syntax.binding import (
     laws_of_weights,
     require_no_condition_on_bound,
     require_one_meaning,
+    require_unordered_numerals,
 )
 from kernelbook.verify._syntax.errors import CheckFailed, Stuck, Undecided
 from kernelbook.verify._syntax.latex import inline
@@ -118,6 +119,7 @@ def admit(*roots: Node) -> None:
     require_short(*roots)
     require_few_entries(*roots)
     require_one_meaning(*roots)
+    require_unordered_numerals(*roots)
 
 
 def _tolerance(tolerance: float | None, statements: list[Node]) -> float:

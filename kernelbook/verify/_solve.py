@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
+from kernelbook.verify._core.lower import lower
 from kernelbook.verify._prover.derive import Proof, Prover
-from kernelbook.verify._prover.lower import lower
 from kernelbook.verify._readback import Reader
 from kernelbook.verify._search.context import Task
 from kernelbook.verify._search.densities import is_of_densities

@@ -12,7 +12,7 @@ TRUSTED = {
         *("_prover/", "_proofs", "_induction", "_dual", "_equivalence", "_solve", "_check"),
         *("_syntax/tree", "_syntax/binding", "_syntax/problem", "_syntax/theorem"),
         *("_syntax/storing", "_language/intervals", "_syntax/errors", "_syntax/limits"),
-        "_syntax/polynomials",
+        *("_syntax/polynomials", "_core/"),
     ),
     "What is printed is what was typed and proved": (
         *("_language/formula", "_language/symbols", "_language/functions", "_language/chance"),
@@ -29,7 +29,7 @@ TRUSTED = {
     ),
     "Text means what it says": ("_reader/", "_text"),
     "A counterexample, a numerical check or a tie to the library is real": (
-        *("_language/evaluate", "_testing/", "_numeric", "_syntax/examples"),
+        *("_language/evaluate", "_language/calculate", "_testing/", "_numeric", "_syntax/examples"),
     ),
     "A formula is the one that Coq proved": ("_formal/", "_coq"),
     "z3 and FLINT confirm it": (

@@ -135,7 +135,15 @@ class Trial:
                 name.op == "named" and name.args[0] is body
                 for name, body in (shown.args, shown.args[::-1])
             )
-            if not (is_definition or self.typist(shown).latex() in kv.Statement(concluded).latex()):
+            # x ≥ y is the conclusion y ≤ x, and may be displayed for it.
+            is_mirrored = shown.args == terms[0].args[::-1] and {shown.data, terms[0].data} in (
+                {"ge", "le"},
+                {"gt", "lt"},
+                {"eq"},
+                {"ne"},
+            )
+            is_allowed = is_definition or is_mirrored
+            if not (is_allowed or self.typist(shown).latex() in kv.Statement(concluded).latex()):
                 self.fail(f"a hypothesis is displayed as the result: {shown!r}", {})
         parts = (p for root in terms for p in root.parts() if p.op in ("named", "called"))
         if len({p.shape == (1, 1) for p in parts if p.name == "h"}) > 1:

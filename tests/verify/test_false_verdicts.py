@@ -828,15 +828,54 @@ def test_close_rounds_no_entry_for_its_type():
 def test_a_slope_is_not_guessed_across_a_kink_under_a_binder():
     z, a = kv.scalar("z"), kv.scalar("a", positive=True)
     law = kv.normal(z, 0, constant(1))
-    for hidden in (
-        expectation(z**2 * abs(x), law),
-        kv.limit(abs(x) * a / (a + 1), a),
-        kv.derivative(y * abs(x), y).where({y: 1}),
-    ):
+    for hidden in (expectation(z**2 * abs(x), law), kv.derivative(y * abs(x), y).where({y: 1})):
+        assert kv.derivative(hidden, x).evaluate({x: 1e-5}) == pytest.approx(1)
         with pytest.raises(Undefined, match="kink"):
-            kv.derivative(hidden, x).evaluate({x: 1e-5})
+            kv.derivative(hidden, x).evaluate({x: 0})
+    with pytest.raises(Undefined, match="limit"):
+        kv.derivative(kv.limit(abs(x) * a / (a + 1), a), x).evaluate({x: 1e-5})
     smooth = expectation(z**2 * x**3 / 2, law)
     assert kv.derivative(smooth, x).evaluate({x: 2}) == pytest.approx(6)
+
+
+@pytest.mark.parametrize(
+    ("body", "point", "slope"),
+    [
+        (kv.sigmoid(10**4 * x), 0, 2500),
+        (x + 10**20, 1, 1),
+        (x * exp(-((10**6 * x) ** 2)), 0, 1),
+        (total(kv.stack(x**2, x * u)), 3, 9),
+        (kv.log(kv.det(x * kv.eye(kv.size("M")))), 0.01, 40_000),
+    ],
+)
+def test_a_derivative_is_right_however_steep_or_large(body, point, slope):
+    found = kv.derivative(body, x).evaluate({x: point, u: [1, 2], kv.size("M"): 400})
+    assert found == pytest.approx(slope, rel=1e-12)
+
+
+def test_an_unknown_function_has_a_value_beside_a_derivative_but_no_slope():
+    q = kv.function(kv.scalar("q"), of=[y])
+    assert kv.derivative(q * x**2, x).numpy(q, x, y)(np.sqrt, 3, 4) == 12
+    with pytest.raises(ValueError, match="unknown function q"):
+        kv.derivative(q, y).numpy(q, y)(np.sqrt, 4)
+
+
+def test_a_numeral_is_not_taken_for_another_position():
+    A, (first, second) = kv.matrix("A", N, N), kv.index("1 2", N)
+    with pytest.raises(ValueError, match="by a letter"):
+        refute(A[first, second] == 0, given=kv.lower_triangular(A))
+    with pytest.raises(ValueError, match="without a gap"):
+        kv.index("2 3", N)
+
+
+def test_a_power_and_a_pair_of_inequalities_print_as_what_they_are():
+    assert "a^T > 0" in repr(prove(kv.scalar("a", positive=True) ** kv.scalar("T") > 0))
+    assert "x ≠ y and y ≠ x" in repr(prove((x != y) & (y != x), given=x > y))
+
+
+def test_a_function_that_returns_no_condition_is_refused():
+    with pytest.raises(ValueError, match="one in each list"):
+        kv.numeric(True, lambda: [])
 
 
 def test_a_value_is_refused_outside_the_prover_s_domain():
@@ -853,7 +892,7 @@ def test_names_that_would_misprint_are_refused():
     with pytest.raises(ValueError, match="nine"):
         define("g", parameters[-1], of=parameters)
     with pytest.raises(ValueError, match="numerals"):
-        refute(kv.index("1", N).T @ kv.index("2", N) == 0)
+        refute(kv.index("1", N).T @ kv.index("1 2", N)[1] == 0)
     with pytest.raises(ValueError, match="would read as a formula"):
         kv.scalar("x_1}^{2")
 

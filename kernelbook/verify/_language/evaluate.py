@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from copy import copy
 from functools import lru_cache, reduce
 from itertools import combinations, combinations_with_replacement, product
-from operator import eq, ge, gt, le, lt, ne
+from operator import eq, ge, gt, itemgetter, le, lt, ne
 from typing import Any
 
 import numpy as np
@@ -22,13 +22,11 @@ from kernelbook.verify._syntax.tree import (
     dim_text,
     factors_of,
     is_declared_symmetric,
-    unknowns,
     walk,
     whole_terms,
 )
 
 TOLERANCE = 1e-7
-_WITH_EDGES = ("abs", "sqrt", "log", "pow", "max", "min", "div", "norm", "indicator", "inv")
 _SINGULAR = 1e13
 _MOST_OUTCOMES = 20_000
 # The five-point rule for a first derivative: offsets and weights.
@@ -79,17 +77,6 @@ def _may_jump(part: Node, x: Node) -> bool:
     return part.op in ("indicator", "expect", "limit") or (
         part.op == "pow" and x in _leaves(part.args[1])
     )
-
-
-def _hides_an_edge(body: Node, x: Node) -> bool:
-    """Whether a kink or a pole may move with x under a binder, where no value shows it."""
-    binders = (p for p in walk(body) if p.op in ("expect", "gaussian", "limit", "at"))
-    for part in (part for p in binders if x in _leaves(p) for part in walk(p.args[0])):
-        is_polynomial = part.op == "pow" and part.args[1].data in range(100)
-        is_rough = part.op in _WITH_EDGES and not is_polynomial
-        if is_rough and any(map(unknowns, part.args[part.op == "div" :])):
-            return True
-    return False
 
 
 def _is_root(part: Node) -> bool:
@@ -205,9 +192,9 @@ class Values:
             )
 
     def changed(self, changes: Mapping[Node, Array]) -> "Values":
-        other = Values({}, self.tolerance)
+        other = type(self)({}, self.tolerance)
         other.sizes, other.given = self.sizes, {**self.given, **changes}
-        other._functions, other.is_sharp = self._functions, self.is_sharp
+        other._functions = self._functions
         return other
 
     def length(self, dim: Dim) -> int:
@@ -377,7 +364,7 @@ class Values:
         return is_clear | reduce(np.logical_and, (self._stays_nonnegative(p, x) for p in operands))
 
     def _differentiate(self, root: Node) -> Array:
-        body, variable = root.args
+        body, variable = itemgetter(root.args[0]), root.args[1]
         if root.op == "derivative":
             if variable.op == "entry":
                 symbol, row, *column = variable.args
@@ -397,49 +384,15 @@ class Values:
 
         if root.op == "gradient":
             return gradient(self).reshape(shape)
-        return np.hstack([self._slope(body, variable, axis, gradient) for axis in axes])
+        return np.hstack([self._slope(gradient, variable, axis) for axis in axes])
 
-    def _slope(
-        self, body: Node, symbol: Node, axis: Array, f: Callable[["Values"], Array] | None = None
-    ) -> Array:
-        """Of the body, or of `f`, which is a derivative of it."""
+    def _slope(self, f: Callable[["Values"], Array], symbol: Node, axis: Array) -> Array:
+        """By finite differences, which can be wrong. A check confirms a failure exactly."""
         point = self[symbol]
         magnitude = abs((axis * point).sum())
         step = 1e-3 * (magnitude if "positive" in symbol.data.traits else max(magnitude, 0.3))
-        for _ in range(0 if self.is_sharp and _hides_an_edge(body, symbol) else 6):
-            near = [(w, self.changed({symbol: point + k * step * axis})) for k, w in _STENCIL]
-            # A check confirms a failure exactly. A number that a user is given has no such guard.
-            if not self.is_sharp or all(self._is_smooth_to(other, body) for _, other in near):
-                return np.sum([w * (f(v) if f else v[body]) for w, v in near], axis=0) / step
-            step /= 10
-        raise Undefined("a derivative may be at a kink or a pole. If it exists, simplify() it")
-
-    def _is_smooth_to(self, other: "Values", body: Node) -> bool:
-        """Whether every kink, jump and pole of the body is far off, beside the way to `other`."""
-        self[body]
-        try:
-            other[body]
-        except Undefined:
-            return False
-        pairs = ((self._to_edge(part), other._to_edge(part)) for part in list(other._known))
-        return all(np.all(abs(here - there) <= abs(here) / 20) for here, there in pairs)
-
-    def _to_edge(self, part: Node) -> Any:
-        """What is 0 where this operation is not smooth, or changes where it jumps."""
-        match part.op, part.args:
-            case "abs" | "sqrt" | "log", (operand,) if operand.op != "det":
-                return self[operand]
-            case "pow", (base, k) if k.op != "number" or k.data < 0 or k.data.denominator > 1:
-                return self[base]
-            case "max" | "min", (x, y):
-                return self[x] - self[y]
-            case "div", (_, divisor):
-                return self[divisor]
-            case "abs" | "sqrt" | "norm" | "indicator", _:
-                return self[part]
-            case "inv", _:
-                return _largest(self[part])
-        return 0
+        near = [w * f(self.changed({symbol: point + k * step * axis})) for k, w in _STENCIL]
+        return np.sum(near, axis=0) / step
 
     def truth(self, statement: Node, ties: bool | None = None) -> Mask:
         """Where the statement holds. Numbers within the tolerance count as equal.

@@ -6,7 +6,7 @@ from fractions import Fraction
 from numbers import Integral
 from typing import Any, TypeAlias
 
-from kernelbook.verify._language.evaluate import Values
+from kernelbook.verify._language.calculate import Calculator
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.binding import free, require_one_meaning, substitute
 from kernelbook.verify._syntax.examples import is_coefficient
@@ -179,14 +179,14 @@ class Formula(_Printed):
     def evaluate(self, values: Mapping["Formula", Any]) -> Any:
         """Return the value at the given numbers: a float, a 1-D array or a 2-D array."""
         EVALUATED.get([]).append(self._node)
-        numbers, root = Values({as_node(key): value for key, value in values.items()}), self._node
-        numbers.is_sharp = True
+        numbers = Calculator({as_node(key): value for key, value in values.items()})
+        root = self._node
         return numbers[root][:, 0] if root.op == "unit" else numbers.plain(root)
 
     def numpy(self, *symbols: "Formula") -> Callable[..., Any]:
         """Return the formula as a function of NumPy arrays.
 
-        A derivative that is left in it is taken by finite differences, so `simplify` it first.
+        A derivative that is left in it is worked out one entry at a time, so `simplify` it first.
 
         Parameters
         ----------
@@ -209,7 +209,7 @@ class Formula(_Printed):
         def compute(*values: Any) -> Any:
             if len(values) != len(symbols):
                 raise TypeError(f"Give {len(symbols)} values, for {', '.join(map(repr, symbols))}.")
-            Values(dict(zip(map(as_node, symbols), values, strict=True))).require_as_declared()
+            Calculator(dict(zip(map(as_node, symbols), values, strict=True))).require_as_declared()
             return self.evaluate(dict(zip(symbols, values, strict=True)))
 
         return compute

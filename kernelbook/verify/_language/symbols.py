@@ -214,6 +214,8 @@ def index(names: str, length: Formula) -> Any:
         or len(set(family)) < len(family)
     ):
         raise ValueError("index() takes different names and one size, such as index('i j', N).")
+    if (numerals := {*filter(str.isdecimal, family)}) - {str(k + 1) for k in range(len(numerals))}:
+        raise ValueError("Numerals name positions from 1 without a gap, as in index('1 2', N).")
     found = [Formula(node("unit", shape=(dim, 1), data=Label(n, family=family))) for n in family]
     return found[0] if len(found) == 1 else tuple(found)
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from kernelbook.verify._core.lower import lower
 from kernelbook.verify._prover.axioms import stated
 from kernelbook.verify._prover.explicit import is_always_defined, spell_out
 from kernelbook.verify._prover.instances import applied
-from kernelbook.verify._prover.lower import lower
 from kernelbook.verify._prover.matrices.letters import Form
 from kernelbook.verify._prover.normalize import Normalizer
 from kernelbook.verify._prover.reals.atoms import Index

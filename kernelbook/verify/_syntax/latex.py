@@ -568,7 +568,8 @@ class _Printer:
 
     def chain(self, parts: list[Node]) -> list[str]:
         """Comparisons that share their middle terms, as the links of `a < b < c`."""
-        if any(part.op != "relation" for part in parts):
+        # A chain of two ≠ would read as three different numbers.
+        if any(part.op != "relation" for part in parts) or [p.data for p in parts].count("!=") > 1:
             return []
         if all(first.args[1] is second.args[0] for first, second in pairwise(parts)):
             later = [f"{_RELATIONS[part.data]} {self.text(part.args[1]).tex}" for part in parts]

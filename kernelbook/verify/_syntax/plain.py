@@ -108,7 +108,9 @@ def _item(tokens: list[str], before: str = "") -> str:
     if token == "{":
         return _group(tokens)
     if token in ("^", "_"):
-        script = _argument(tokens)
+        rest, script = list(tokens), _argument(tokens)
+        if script == "T" and r"\mathsf" not in rest[len(tokens) :]:
+            return token + script  # a power, and no transpose
         enclosed = (
             f"({script})"
             if re.search(r"[,_^√]|.[+(]|\d[a-z]|[a-z]\d", script)

@@ -15,10 +15,10 @@ from kernelbook.verify._confirm.judge import judge
 from kernelbook.verify._confirm.limits import Budget, OutOfReach
 from kernelbook.verify._confirm.points import Point
 from kernelbook.verify._confirm.spell import Speller
+from kernelbook.verify._core import differentiate
+from kernelbook.verify._core.lower import lower
 from kernelbook.verify._language.evaluate import Values
 from kernelbook.verify._language.formula import as_node
-from kernelbook.verify._prover import differentiate
-from kernelbook.verify._prover.lower import lower
 from kernelbook.verify._prover.reals import certificate
 from kernelbook.verify._syntax import tree
 

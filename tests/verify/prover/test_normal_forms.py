@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from kernelbook.verify import Undecided, size
+from kernelbook.verify._core.lower import lower
 from kernelbook.verify._language.formula import as_node
 from kernelbook.verify._prover.derive import Problem, Proof
 from kernelbook.verify._prover.explicit import spell_out
-from kernelbook.verify._prover.lower import lower
 from kernelbook.verify._readback import Reader
 from kernelbook.verify._syntax.tree import relation, unknowns
 

@@ -7,8 +7,8 @@ import pytest
 
 from kernelbook import verify as kv
 from kernelbook.verify import Refuted, Undecided, exp, prove, refute, sqnorm, total
+from kernelbook.verify._core.lower import lower
 from kernelbook.verify._language.formula import as_node
-from kernelbook.verify._prover.lower import lower
 from kernelbook.verify._prover.reals import certificate
 from kernelbook.verify._prover.reals.clauses import Compare
 from kernelbook.verify._testing.exact import Exact, fractions

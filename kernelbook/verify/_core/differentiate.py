@@ -123,6 +123,8 @@ def differential(root: Node, symbol: Node, direction: Node) -> Node | None:
                 u := _hinged(column)
             ):
                 return (du := d(u)) and mul(TWO, matmul(row, du))
+            case "log", (Node("det", (u,)),):  # whose determinant could underflow
+                return (du := d(u)) and node("trace", matmul(tree.inverse(u), du))
             case "trace", (Node("mpow", (base, k)) as power,):
                 lower = power.with_args((base, tree.sub(k, tree.ONE)))
                 return (du := d(base)) and mul(k, node("trace", matmul(lower, du)))

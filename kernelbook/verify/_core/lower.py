@@ -2,7 +2,7 @@
 
 from functools import lru_cache, reduce
 
-from kernelbook.verify._prover.differentiate import corner, differential
+from kernelbook.verify._core.differentiate import corner, differential
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.binding import substitute
 from kernelbook.verify._syntax.errors import Undecided

@@ -1,0 +1,1 @@
+"""The core operations that every formula is rewritten in, and their derivatives."""
