@@ -901,3 +901,9 @@ def test_an_inner_product_among_a_matrix_s_factors_is_bracketed():
     assert r"\mathbf{u}^{\mathsf{T}} (2 " in (u.T @ (2 * (v.T @ v) * u)).latex().replace(
         r"\left", ""
     )
+
+
+def test_a_hypothesis_does_not_vouch_for_its_own_inverse():
+    A = kv.matrix("A", N, N)
+    with pytest.raises(Undecided):
+        prove(A @ A == kv.eye(N), given=A == kv.inv(A))

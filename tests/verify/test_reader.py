@@ -78,6 +78,10 @@ READINGS = {
     "A^-1 B' + inv(B) @ A.T + Aᵀ B⁻¹": inv(A) @ B.T + inv(B) @ A.T + A.T @ inv(B),
     "u^T v u v^T": (u.T @ v) * (u @ v.T),
     "A u^T v": A * (u.T @ v),
+    r"\exp{x \cdot y} + \ln{p} y": exp(x * y) + log(p) * y,
+    r"√{x^{2} y} + x/{y \cdot z}": sqrt(x**2 * y) + x / (y * z),
+    r"u \bullet v + 2.5e-1 x": u.T @ v + constant("1/4") * x,
+    "|x| y |z|": abs(x) * y * abs(z),
     "u·v + ⟨u, v⟩": 2 * u.T @ v,
     "u @ A @ v": u.T @ A @ v,
     "u'*A*v": u.T @ A @ v,
@@ -223,6 +227,22 @@ def test_text_is_read_as_it_is_meant(text):
         (r"\nabla E(u^T u)", "at that point", "the whole"),
         (r"\frac{d}{dx}(x^2) x", "the first part", "the whole product"),
         (r"\sum_m a_m = 0 \text{ if } a_n = 0", "for all n", "a single entry"),
+        (r"(x - y) \frac{d E(x)}{dx}\Big|_{x=y}", "the last term or factor", "the whole"),
+        ("sum (u_n - x)(v_n - x)", "a sum of the product", "times it"),
+        ("sum u_n + v_n", "a term of the sum", "another index"),
+        (r"\sum_n u_n / \sum_n v_n \times 100", "of it all", "ends sooner"),
+        (r"\frac{2e-1}{2}", "a power of ten", "a multiple of e"),
+        ("e^2-2e+1", "a power of ten", "a multiple of e"),
+        (r"\partial_x x^2 \partial_y y^2", "the first part", "the whole product"),
+        (r"\nabla_x x^2 \, y", "the first part", "the whole product"),
+        (r"\det A \, v^T B u", "the whole product", "its value"),
+        (r"A \bullet B", "their product", "their inner product"),
+        ("|2|x| - 1|", "bars inside bars", "two pairs"),
+        ("|x|y|z|", "bars inside bars", "two pairs"),
+        (r"{A B}^\top", "in brackets", "LaTeX shows"),
+        ("tr(A'A)^-1", "(tr(A B))^2", "tr((A B)^2)"),
+        (r"x > 0 \mid y > 0", "'or'", "'given'"),
+        (r"\forall n (u_n \ge 0) \implies \sum_m u_m \ge 0", "that bracket's", "the whole"),
     ],
 )
 def test_text_with_two_meanings_has_both_named(text, first, second):
@@ -330,6 +350,8 @@ def test_a_law_declares_its_variable():
         ("p ∈ [0, 1]", "p^2 <= p", "p^2 < p"),
         ("x > 1; y > x", "y > 1", "y > 2"),
         ("c ∈ R_{++}", "c > 0", "c > 1"),
+        ("A ∈ R^{N×N}; P_ij = A_ij; Q_ij = A_ji", "P_ij = Q_ji", "P_ij = Q_ij"),
+        ("v ∈ R^N; F ∈ R^{N×N} positive definite", "‖v‖_F^2 = v'Fv", "‖v‖_F^2 = v'v"),
         ("U ∈ R^{N×N} orthogonal; v ∈ R^N", "‖Uv‖² = ‖v‖²", "Uv = v"),
     ],
 )
@@ -337,6 +359,15 @@ def test_what_no_symbol_can_carry_becomes_a_hypothesis(declared, true, false):
     assert prove(true, symbols=declared) and refute(false, symbols=declared)
     with pytest.raises(CheckFailed):
         refute(true, symbols=declared)
+
+
+@pytest.mark.parametrize(
+    ("definition", "cause"),
+    [("Au = v", "a hypothesis"), ("z_n = 2 x_n", "one entry"), ("P_i = A_ij", "one entry")],
+)
+def test_a_definition_defines_what_it_seems_to(definition, cause):
+    with pytest.raises(ValueError, match=cause):
+        read("u", f"A ∈ R^{{N×N}}; X ∈ R^{{N×D}} with rows x; u, v ∈ R^N; {definition}")
 
 
 def test_the_verbs_take_text():
@@ -384,6 +415,7 @@ def test_a_condition_on_whole_arrays_becomes_a_hypothesis():
         gradient(derivative(norm(u), x), u) == v,
         norm(u) ** E(z) == y,
         derivative(x, y) * -2 == 0,
+        E(derivative(E(y), y)) > x,
     ],
 )
 def test_what_is_printed_reads_back(statement):

@@ -47,7 +47,8 @@ class Calculator(Values):
                 return self[value]
             case "select", _:
                 parts, k = root.data
-                return np.eye(*map(self.length, root.shape), -self.length(parts[:k]))
+                rows, columns = map(self.length, root.shape)
+                return np.eye(rows, columns, -self.length(parts[:k]))
             case "linear", (body, direction):
                 require_room(length := self.length(root.shape[1]), length)
                 return np.hstack(

@@ -127,6 +127,7 @@ class Proof:
             if state.equations.solve(clause.value, preferred, generic) or dim == 1:
                 return
         elif left.shape[0] == left.shape[1]:
+            self._gap(statement)  # first, or A = A⁻¹ would vouch for its own inverse
             state.definiteness.share(left, right)
         gap, words = self._gap(statement), list(state.form(left))
         state.equations.relate(gap, words[0] if len(words) == 1 and len(words[0]) == 1 else None)

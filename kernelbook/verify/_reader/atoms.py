@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kernelbook.verify._reader.tokens import Ambiguous, Token, is_tex, tokens_of
+from kernelbook.verify._syntax.names import GREEK
 
 ACCENTS = {"hat": "hat", "widehat": "hat", "bar": "bar", "overline": "bar", "tilde": "tilde"}
 ACCENTS |= {"widetilde": "tilde", "underline": "underline"}
@@ -24,7 +25,7 @@ _CLOSERS = dict(zip("([{⦃⟨⌊⌈|‖.", [")]", "])", *"}⦄⟩⌋⌉|‖|"],
 _MARKS = {"star": "⋆", "prime": "′"}
 # A remark that opens with such a word, or is a bare comparison.
 _CONDITION = re.compile(
-    r"\W*(?:(for|if|when(ever)?|where|provided|assuming|given)\b|\S+\s*[=<>∈≻⪰!]+\s*\S+\s*\)$)"
+    r"\W*(?:(for|if|when(ever)?|where|provided|assuming|given|with)\b|\S+\s*[=<>∈≻⪰!]+\s*\S+\s*\)$)"
 )
 _MOST_NESTED = 60
 
@@ -37,7 +38,7 @@ class Atom:
     # A group's text is its two brackets.
     text: str
     parts: list[list["Atom"]] = field(default_factory=list)
-    is_spaced: bool = False
+    is_spaced: int = False
     fonts: frozenset[str] = frozenset()
     accents: tuple[str, ...] = ()
     # In the order typed: "_" or "^", and the script.
@@ -78,7 +79,7 @@ def spelt(atoms: Sequence[Atom], between: str = "") -> str:
         for where, script in [("_", [Atom("word", a)]) for a in atom.accents] + atom.scripts:
             inner = spelt(script, between)
             text += inner if inner in "′ᵀ" else where + (f"({inner})" if script[1:] else inner)
-        return between * atom.is_spaced + text
+        return between * bool(atom.is_spaced) + text
 
     return "".join(map(one, atoms)).strip()
 
@@ -131,12 +132,25 @@ def _paired(atoms: list[Atom]) -> list[Atom] | None:
         elif later % 2 != (len(levels) > 1 and level[0].text == atom.text) and not is_or:
             if atom.scripts:
                 return None
+            _refuse_nested_bars(level, atoms[k:])
             levels.append([atom])
         elif atom.text == "|" and follows_operand and is_bar:
             level.append(Atom("sign", "∣", is_spaced=atom.is_spaced, scripts=atom.scripts))
         else:
             return None
     return levels[0] if len(levels) == 1 else None
+
+
+def _refuse_nested_bars(before: list[Atom], rest: list[Atom]) -> None:
+    """In |2|x| - 1|, the second bar could open a pair and the third close it."""
+    ends = [k for k, atom in enumerate(before) if atom.is_group(rest[0].text * 2)]
+    inner = before[ends[-1] + 1 :] if ends and not before[ends[-1]].scripts else []
+    is_formula = inner and is_operand(inner[0]) and is_operand(inner[-1])
+    if is_formula and not _relates(Atom("group", "()", [inner])):
+        is_signed = rest[1:] and rest[1].is_sign("+", "-")
+        if is_signed or not (inner[0].is_spaced or rest[0].is_spaced):
+            text = quoted([*before[ends[-1] :], *rest[:2]])
+            raise Ambiguous(text, "bars inside bars, with brackets", "two pairs, with · between")
 
 
 def _relates(group: Atom) -> bool:
@@ -230,7 +244,7 @@ class _Nester:
             atom.is_spaced = token.is_spaced
         return found
 
-    def word(self, text: str, is_spaced: bool = False) -> Atom:
+    def word(self, text: str, is_spaced: int = False) -> Atom:
         variant = {"variant"} if re.fullmatch("var(epsilon|phi|theta|rho)", text) else set()
         text = text.removeprefix("var") if variant else text
         return Atom("word", "inf" if text == "infty" else text, [], is_spaced, self.fonts | variant)
@@ -250,10 +264,16 @@ class _Nester:
                 return [Atom(name, name, [inside[:k], inside[k + 1 :]])]
         if group.text != "{}" or not self.is_tex or any(atom.is_sign(",") for atom in inside):
             return [group]
-        if not any(atom.is_sign("+", "-", "/") for atom in inside) or len(inside) == 1:
-            return inside
         is_argument = before and before.kind == "word" and not self.spelling.is_name(before.text)
-        is_factor = (before and is_operand(before)) or self.peek().text in ("^", "_")
+        is_function = (
+            before and is_argument and before.text[1:] and not GREEK.fullmatch(before.text)
+        )
+        if is_function or (before and before.is_sign("/", "√")):
+            return [group]
+        is_raised = self.peek().text in ("^", "′", "ᵀ")
+        if not inside[1:] or not (is_raised or any(a.is_sign("+", "-", "/") for a in inside)):
+            return inside
+        is_factor = (before and is_operand(before)) or is_raised or self.peek().text == "_"
         if is_factor and not is_argument:
             raise Ambiguous(quoted([group]), "that it is in brackets", "no more than LaTeX shows")
         return [group]

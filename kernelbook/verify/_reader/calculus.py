@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from kernelbook.verify._language.chance import draws
 from kernelbook.verify._language.formula import Formula
 from kernelbook.verify._language.functions import derivative, gradient, hessian, jacobian
 from kernelbook.verify._reader.atoms import Atom, quoted, require_no_script, spelt, split
 from kernelbook.verify._reader.cursor import Cursor
-from kernelbook.verify._reader.functions import call
+from kernelbook.verify._reader.functions import call, function_called
 from kernelbook.verify._reader.indexed import (
     ROWS,
     Algebra,
@@ -25,7 +25,7 @@ from kernelbook.verify._reader.indexed import (
 from kernelbook.verify._reader.layout import RELATIONS
 from kernelbook.verify._reader.names import arguments_of, words_in
 from kernelbook.verify._reader.scripts import index_items, with_scripts
-from kernelbook.verify._reader.tokens import Ambiguous
+from kernelbook.verify._reader.tokens import THIN, TIMES, Ambiguous
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.binding import substitute
 from kernelbook.verify._syntax.latex import latex
@@ -72,6 +72,8 @@ def _over_what_is_free(cursor: Cursor, term: Value, is_call: bool) -> Value:
         return node("total", tree.of_column("take the sum of", term))
     if len(free := [i for i in free_indices(term) if i not in cursor.context.bound]) != 1:
         raise ValueError("Say which index the sum runs over, as in sum_n.")
+    cursor.context.summed += free
+    cursor.implied.update(free if is_call else ())
     return cursor.algebra.total(term, *free)
 
 
@@ -92,16 +94,16 @@ def _require_index_alone(term: Value, indices: list[str]) -> None:
 
 
 def _factors(cursor: Cursor, sign: Atom, indices: list[str]) -> Value:
-    """What a product sign applies to. Unlike a sum, it is changed by a factor that it swallows."""
+    """What a sign applies to, where it matters whether it swallows a constant factor."""
     start, term = cursor.at, cursor.term()
     atoms = cursor.atoms[start : cursor.at]
     for k, atom in enumerate(atoms[1:], 1):
-        is_joint = atom.is_sign("/", "·", "*", "×")
+        is_joint = atom.is_sign("/", *TIMES)
         if is_joint or atom.text in ("∏", "∑", "Pi", "Sigma", "prod", "sum"):
             rest = free_indices(cursor.formula(atoms[k + is_joint :]))
             if not set(rest).intersection(indices or rest):
                 text = quoted([sign, *atoms])
-                raise Ambiguous(text, "one product of it all", "a product that ends sooner")
+                raise Ambiguous(text, "one sum or product of it all", "one that ends sooner")
     return term
 
 
@@ -117,13 +119,16 @@ def summed(cursor: Cursor, sign: Atom, is_product: bool = False) -> Value:
     context, algebra = cursor.context, cursor.algebra
     indices, skips_equal = _summation_indices(sign) if sign.script("_") else ([], False)
     is_function = sign.text in ("sum", "total", "prod") and not indices
+    before = cursor.peek(-2)
+    is_inside = before.is_sign("/", "√") or function_called(before.text) not in ("", "trace")
+    is_linear = not (is_product or is_inside)
     group = cursor.advance() if is_function and cursor.peek().is_group("()") else None
     dim = cursor.size(sign.script("^")) if sign.script("^") else None
     with context.binding(indices):
         if group:
             term = cursor.formula(group.parts[0])
         else:
-            term = _factors(cursor, sign, indices) if is_product else cursor.term()
+            term = cursor.term() if is_linear else _factors(cursor, sign, indices)
     if group and group.script("^") and free_indices(term) and group.is_spaced:
         raise Ambiguous(quoted([sign, group]), "a sum of powers", "a power of the sum")
     _require_index_alone(term, indices)
@@ -246,6 +251,17 @@ def refuse_point(cursor: Cursor, fits: bool = False) -> None:
         raise Ambiguous(quoted([group]), "a factor, with · before it", "a point, as in |_{x = 0}")
 
 
+def _is_operator(cursor: Cursor, atom: Atom) -> bool:
+    is_sign = atom.is_sign("∇") or (atom.is_sign("∂") and bool(atom.script("_")))
+    return is_sign or (atom.kind == "frac" and is_derivative(cursor, atom))
+
+
+def _is_lettered(cursor: Cursor, atom: Atom) -> bool:
+    """Whether a formula in letters stands here, and no number or operator."""
+    is_operator = _is_operator(cursor, atom) or (atom.is_group("()") and operator_in(cursor, atom))
+    return any(words_in([atom], has_scripts=False)) and not is_operator
+
+
 def _operand(cursor: Cursor, variables: Sequence[Value]) -> Value:
     """What a derivative applies to: the product that follows."""
     first, after = cursor.peek(), cursor.peek(1)
@@ -254,7 +270,10 @@ def _operand(cursor: Cursor, variables: Sequence[Value]) -> Value:
     # A number, such as (1/2), and an operator, such as (∂/∂x), belong to what follows.
     is_closed = is_closed and any(words_in([first])) and not operator_in(cursor, first)
     length = name.length if name and name.name.role == "function" and not name.scripts else 0
-    if (is_closed or length) and cursor.at > start + (length or 1):
+    # A visible gap, or another derivative, may end the operand too.
+    rest = dropwhile(lambda atom: not _is_lettered(cursor, atom), cursor.atoms[start : cursor.at])
+    goes_on = any(a.is_spaced == THIN or _is_operator(cursor, a) for a in [*rest][1:])
+    if goes_on or ((is_closed or length) and cursor.at > start + (length or 1)):
         text = f"The derivative of {quoted(cursor.atoms[start : cursor.at])}"
         raise Ambiguous(text, "that of the first part, times the rest", "that of the whole product")
     _refuse_other_point(first, body, variables)
@@ -330,7 +349,10 @@ def operator_in(cursor: Cursor, group: Atom) -> Atom | None:
     """The fraction in a bracket such as (∂/∂x), which acts on what follows."""
     inner = cursor.inside(group.parts[0])
     fraction = slashed_derivative(inner)
-    return fraction if fraction and inner.is_done and not fraction.parts[0][1:] else None
+    if not (fraction and inner.is_done and not fraction.parts[0][1:]):
+        return None
+    require_no_script(group)
+    return fraction
 
 
 def nabla(cursor: Cursor, sign: Atom) -> Value:

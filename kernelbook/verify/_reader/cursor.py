@@ -76,6 +76,10 @@ class Cursor(ABC):
     def __init__(self, atoms: Sequence[Atom], context: Context) -> None:
         self.atoms, self.at = without_layout(atoms, context.is_tex), 0
         self.context, self.algebra = context, context.algebra
+        # The factors read so far, but for those that an operator has swallowed.
+        self.factors: list[Value | Said] = []
+        # The indices of any sum(...) in the present product.
+        self.implied: set[str] = set()
 
     @abstractmethod
     def clause(self) -> Value | Said:

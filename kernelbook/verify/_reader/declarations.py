@@ -12,13 +12,14 @@ from kernelbook.verify._language.applied import function
 from kernelbook.verify._language.formula import Formula, Statement
 from kernelbook.verify._reader.atoms import Atom, atoms_of, quoted, require_no_script, spelt, split
 from kernelbook.verify._reader.cursor import Context
-from kernelbook.verify._reader.indexed import Resized, Sizes
+from kernelbook.verify._reader.indexed import Resized, Sizes, transposed
 from kernelbook.verify._reader.layout import RELATIONS
 from kernelbook.verify._reader.means import density_in
 from kernelbook.verify._reader.names import TELLING_FONTS, is_greek
 from kernelbook.verify._reader.passages import Passage, read_atoms, read_text, vocabulary_of
+from kernelbook.verify._reader.scripts import index_items
 from kernelbook.verify._reader.statements import PROPERTIES
-from kernelbook.verify._reader.tokens import is_tex
+from kernelbook.verify._reader.tokens import Ambiguous, is_tex
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.names import ENTRY
 from kernelbook.verify._syntax.problem import Programme
@@ -193,15 +194,22 @@ def _definition(head: str, body: str, known: list[Formula]) -> Formula:
     if brackets[1:] or not all(atom.is_group("()") for atom in brackets):
         raise ValueError(f"{head.strip()!r} is not a name, with or without arguments.")
     require_no_script(*brackets)
-    if found[0].indices == (spelt(name.script("_")),) and found[0].root.is_column:
+    if not is_greek(name.text) and vocabulary.spelling.split(name.text)[1:]:
+        raise Ambiguous(f"{name.text} =", "a definition, of a new name", "a hypothesis, in given=")
+    root, indices = found[0].root, found[0].indices
+    if indices:
         # As in y_n = σ(w'x_n), which defines the vector y.
+        below = tuple(spelt([item]) for item in index_items(name.script("_"), len(indices)))
+        if sorted(below) != sorted(indices) or len(indices) != 2 - root.shape.count(1):
+            raise ValueError(f"{head.strip()} must be one entry, with the indices of its formula.")
         name = replace(name, scripts=[script for script in name.scripts if script[0] == "^"])
-    _require_new(name, not found[0].root.is_scalar, known)
+        root = root if below == indices else transposed(root)
+    _require_new(name, not root.is_scalar, known)
     listed = read_text(head[head.index("(") + 1 : head.rindex(")")], vocabulary) if brackets else []
     assert isinstance(listed, list)
     font = {"tex": rf"\mathcal{{{name.text}}}"} if "script" in name.fonts else {}
     parameters = [Formula(item.root) for item in listed]
-    return symbols.define(_name(name), Formula(found[0].root), of=parameters, **font)
+    return symbols.define(_name(name), Formula(root), of=parameters, **font)
 
 
 def _pieces(text: str, separators: str) -> list[str]:

@@ -8,7 +8,7 @@ from kernelbook.verify._reader.cursor import Cursor, Said
 from kernelbook.verify._reader.functions import call, function_called, inner_product, numerical
 from kernelbook.verify._reader.indexed import Value, free_indices, refuse_row_and_column, shape_of
 from kernelbook.verify._reader.operands import operand
-from kernelbook.verify._reader.tokens import Ambiguous
+from kernelbook.verify._reader.tokens import THIN, TIMES, Ambiguous
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.names import is_call
 
@@ -59,12 +59,13 @@ class Formulas(Cursor):
         return found
 
     def evaluated_term(self, earlier: Value = tree.ZERO) -> Value | Said:
-        found = self.signed_term()
+        start, found = len(self.factors), self.signed_term()
         if not (self.sees("∣") and self.peek().script("_")):
             return found
-        bar = self.advance()
-        if calculus.evaluated(self, earlier, bar) != earlier:
-            raise Ambiguous(f"The bar in {quoted(self.atoms)}", "the last term", "the whole sum")
+        bar, before = self.advance(), [earlier, *map(self.as_value, self.factors[start:-1])]
+        if any(calculus.evaluated(self, part, bar) != part for part in before):
+            text = f"The bar in {quoted(self.atoms)}"
+            raise Ambiguous(text, "the last term or factor", "the whole sum or product")
         return calculus.evaluated(self, self.as_value(found), bar)
 
     def term(self) -> Value:
@@ -72,9 +73,10 @@ class Formulas(Cursor):
 
     def product(self) -> Value | Said:
         found = self.run()
-        while sign := self.take("*", "·", "×", "@", "/"):
+        while sign := self.take(*TIMES, "/"):
             left = self.as_value(found)
             found = self.quotient(left) if sign == "/" else self.joined(sign, left)
+        self.implied.clear()
         return found
 
     def joined(self, sign: str, left: Value) -> Value:
@@ -83,6 +85,8 @@ class Formulas(Cursor):
             return algebra.times(left, right)
         if _is_column(left) and _is_column(right) and sign != "×":
             return algebra.times(left, right) if sign == "*" else inner_product(self, left, right)
+        if sign == "•" and 1 not in (*shape_of(left), *shape_of(right)):
+            raise Ambiguous("• between matrices", "their product", "their inner product, ⟨A, B⟩")
         if sign == "*" and shape_of(left) == shape_of(right) and algebra.conform(left, right):
             raise Ambiguous("* between matrices", "their product, @", "that of their entries, ⊙")
         # NumPy's vectors need no transpose.
@@ -93,7 +97,7 @@ class Formulas(Cursor):
     def quotient(self, top: Value) -> Value:
         start, is_negative = self.at - 1, self.take("-")
         bottom = self.as_value(self.factor())
-        if _is_column(bottom) and self.sees("·"):
+        if _is_column(bottom) and self.sees("·", "•"):
             raise Ambiguous(quoted(self.atoms), "a ratio of inner products", "one of entries")
         found = self.algebra.divide(top, self.algebra.negative(bottom) if is_negative else bottom)
         if not self.operand_follows():
@@ -159,7 +163,10 @@ class Formulas(Cursor):
         return algebra.matmul(*waiting[:2]) if waiting[1:] else waiting[0]
 
     def factor(self) -> Value | Said:
-        found = operand(self)
+        start, found = len(self.factors), operand(self)
+        self.factors[start:] = [found]
+        if not isinstance(found, Said) and self.implied.intersection(free_indices(found)):
+            raise Ambiguous(quoted(self.atoms), "a sum of the product, sum_i", "(sum(…)) times it")
         while self.take("!"):
             if self.sees("!"):
                 raise Ambiguous("n!!", "the double factorial", "(n!)!")
@@ -175,6 +182,8 @@ class Formulas(Cursor):
         factors = [self.as_value(self.factor())]
         while not is_closed and self.peek().kind == "word" and self.operand_follows():
             if not self.name() and (function_called(self.peek().text) or self.peek().text == "sum"):
+                break
+            if self.peek().is_spaced == THIN and self.peek(-1).kind != "number":
                 break
             factors.append(self.next_factor())
         is_function = function_called(self.peek().text) not in ("", "sqrt", "total")

@@ -209,4 +209,6 @@ def applied_function(cursor: Cursor, head: Atom, name: str) -> Value | Said:
         return found
     if cursor.context.is_tex and name == "log" and group.script("^"):
         raise Ambiguous(quoted([head, group]), r"(\ln x)^2", r"\ln(x^2)")
+    if head.text.lower() == "tr" and group.script("^") and group.parts[0][1:]:
+        raise Ambiguous(quoted([head, group]), "(tr(A B))^2", "tr((A B)^2)")
     return with_scripts(cursor, cursor.as_value(found), group.scripts)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from fractions import Fraction
+from itertools import pairwise
 
 from kernelbook.verify._language.formula import Formula
 from kernelbook.verify._language.functions import derivative
@@ -33,7 +34,7 @@ from kernelbook.verify._reader.scripts import (
     subscripted,
     with_scripts,
 )
-from kernelbook.verify._reader.tokens import Ambiguous
+from kernelbook.verify._reader.tokens import TIMES, Ambiguous
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.binding import substitute
 from kernelbook.verify._syntax.latex import latex
@@ -62,7 +63,9 @@ def _applied(cursor: Cursor, found: Found) -> Value:
     seen = cursor.context.functions_named
     values = [cursor.formula(found.places[place]) for place in sorted(found.places)]
     head, inside = found.name.pattern[0], next(iter(found.places.values()), [])
-    if cursor.context.functions_named > seen and any(a.text == head.text for a in inside):
+    pairs = pairwise([*inside, head])
+    is_bare = any(atom.text == head.text and not after.is_group("()") for atom, after in pairs)
+    if cursor.context.functions_named > seen and is_bare:
         raise Ambiguous(f"{head.text}({spelt(inside)})", "a product, with · between", "a value")
     sides = list(cursor.algebra.axes(*(value for value in values if not isinstance(value, Node))))
     if sides[1:]:
@@ -238,7 +241,8 @@ def _norm(cursor: Cursor, value: Value, group: Atom) -> Value:
         entries = call(cursor, "abs", [cursor.algebra.at(value, ROWS, "<k>")])
         return with_scripts(cursor, cursor.algebra.total(entries, "<k>"), scripts)
     is_squared = bool(scripts) and spelt(scripts[0][1]) == "2"
-    if kind in ("", "2", "F"):
+    named = cursor.inside(below).name() if kind == "F" and shape_of(value)[1] == 1 else None
+    if kind in ("", "2", "F") and (not named or named.name.meaning.is_column):
         found = squared_norm(cursor, value) if is_squared else norm(cursor, value)
     elif (metric := cursor.array(below)).is_column:
         raise ValueError(f"The language has no norm with {quoted(below)} below it.")
@@ -281,7 +285,7 @@ def _bracket(cursor: Cursor, group: Atom) -> Value | Said:
     if is_set and not cursor.context.is_numerical:
         raise ValueError(f"A set such as {quoted([group])} can stand only after ∈.")
     found = None if _is_condition(group) else arrays.listed(cursor, group)
-    other = cursor.peek(int(cursor.sees("*", "·", "@")))
+    other = cursor.peek(int(cursor.sees(*TIMES)))
     is_turned = group in cursor.context.lists and spelt(group.script("^")) in ("T", "ᵀ", "′")
     if is_turned and group.is_group("[]") and other.is_group("[]"):
         raise Ambiguous(quoted([group, other]), "a product of rows", "one of columns, as in [a; b]")

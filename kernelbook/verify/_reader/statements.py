@@ -23,6 +23,7 @@ PROPERTIES = {
 }
 PROPERTY_WORDS = frozenset({*PROPERTIES, "positive", "definite", "semidefinite", "semi"})
 PROPERTY_WORDS |= {"lower", "upper", "triangular"}
+_ARROWS = ("⟹", "implies", "⟺", "iff")
 _ORDERS = {"≻": "pd", "⪰": "psd", "≺": "pd", "⪯": "psd"}
 
 
@@ -75,8 +76,10 @@ class Statements(Formulas):
 
     def clause(self) -> Value | Said:
         prefix = self.quantifier()
-        if prefix:
-            self.take(":", ",", ";")
+        if prefix and not self.take(":", ",", ";") and self.peek(1).text in _ARROWS:
+            raise Ambiguous(
+                "'for all' before a bracket", "that bracket's alone", "the whole arrow's"
+            )
         # A quantifier at the end makes its letters indices from the start.
         quantifiers = (atom for atom in self.atoms if atom.kind == "quantifier")
         with self.context.binding([spelt([a]) for each in quantifiers for a in each.parts[0]]):
@@ -135,11 +138,11 @@ class Statements(Formulas):
                 raise self.out_of_place()
             return implication(condition, self.said(self.arrows()))
         found = self.disjunction()
-        if self.peek().kind == "quantifier" and self.peek(1).text in ("⟹", "implies", "⟺", "iff"):
+        if self.peek().kind == "quantifier" and self.peek(1).text in _ARROWS:
             found = self.closed(self.said(found), self.advance())
         if self.take("⟹", "implies"):
             conclusion = self.said(self.disjunction())
-            if self.sees("⟹", "implies", "⟺", "iff"):
+            if self.sees(*_ARROWS):
                 raise Ambiguous("A row of arrows", "each step by itself", "one nested statement")
             return implication(self.said(found), conclusion)
         if self.take("⟺", "iff"):
@@ -153,6 +156,8 @@ class Statements(Formulas):
     def disjunction(self) -> Value | Said:
         found = self.conjunction()
         while sign := self.take("or", "∨", "∣"):
+            if sign == "∣" and (self.context.law or not self.peek(-2).is_group("()")):
+                raise Ambiguous(f"The bar in {quoted(self.atoms)}", "'or'", "'given'")
             parts = [self.said(found), self.said(self.conjunction())]
             found = _joined("or", *map(_as_in_python, parts) if sign == "∣" else parts)
         return found

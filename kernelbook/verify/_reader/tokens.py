@@ -6,6 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 MAX_LENGTH = 60_000
+TIMES = ("*", "·", "•", "×", "@")
+# How a token is spaced if LaTeX would show a gap before it.
+THIN = 2
 
 
 class Ambiguous(ValueError):
@@ -19,7 +22,7 @@ class Token(NamedTuple):
     # Such as "number", "letters", "command", "sign", "open", "close" or "accent".
     kind: str
     text: str
-    is_spaced: bool
+    is_spaced: int
 
 
 def _table(**spellings: str) -> dict[str, str]:
@@ -44,7 +47,8 @@ _SIGNS = {
         ∈ \in
         - − – ‐ ‑
         ± \pm +- +/-
-        · \cdot \bullet ⋅ ∙ •
+        · \cdot ⋅ ∙
+        • \bullet
         × \times
         * \ast ∗
         ⊙ \odot \circ ∘ .*
@@ -101,6 +105,9 @@ _LAYOUT = re.compile(
 # Wide gaps, in LaTeX and between two comparisons of plain text.
 _GAP = re.compile(r"\\hspace\*?\{[^{}-]*\}|(?:(?<!\\)\\[;: ]\s*){3,}")
 _PLAIN_GAP = re.compile(r"([=<>≤≥≠][^\n=<>≤≥≠]*?\w)(?: {3,}|\t+)(?=\w[^\n]*[=<>≤≥≠])")
+_THIN_GAP = re.compile(r"(?<!\\)\\[,;: ]")
+# Without a point, and beside LaTeX or another e, 2e-1 may hold Euler's number.
+_LIKE_EULER = re.compile(r"(?<![\d.])(?!1e)\d+e[-+]\d+")
 # A tag that holds more than a label is a remark.
 _WORDY_TAG = re.compile(r"\\tag\*?\{([^{}]*[ $=<>][^{}]*)\}")
 _SIZED = r"\\(?:left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])"
@@ -188,6 +195,8 @@ def _refuse_run_on_lines(text: str) -> None:
 def tokens_of(text: str) -> list[Token]:
     if len(text) > MAX_LENGTH:
         raise ValueError(f"The text is longer than {MAX_LENGTH:,} characters.")
+    if (number := _LIKE_EULER.search(text)) and (is_tex(text) or re.search(r"\be\b", text)):
+        raise Ambiguous(f"'{number[0]}'", "a power of ten, as in 2·10^{-1}", "a multiple of e, 2·e")
     text = _BETWEEN.sub(" ⏎ ", text.replace("$$", "$"))
     if not is_tex(text):
         text = _PLAIN_GAP.sub(r"\1 ⇥ ", text)
@@ -197,8 +206,9 @@ def tokens_of(text: str) -> list[Token]:
         text = re.sub(r"\n|(?<![\\=])~(?!=)", " ", re.sub(r"(?m)(?:^|(?<=\D\s))%.*", "", text))
     # A line break must not lend its second backslash to what follows.
     text = re.sub(r"\\\\(?:\[[\d.]+(?:ex|em|pt)\])?", " ⏎ ", text.replace("\0", ""))
+    text = _LAYOUT.sub(" ", _THIN_GAP.sub("\v", text))
     found = []
-    for match in _TOKEN.finditer(_without_unicode(_LAYOUT.sub(" ", text)).replace("\0 ", " ")):
+    for match in _TOKEN.finditer(re.sub("\0(?=[ \v])", "", _without_unicode(text))):
         if match["edge"]:
             kind, spelling = match["edge"], match["grid"]
         elif match["other"]:
@@ -206,5 +216,6 @@ def tokens_of(text: str) -> list[Token]:
         else:
             kind = "number" if match["number"] else "letters"
             spelling = match[kind].replace(" ", "")
-        found.append(Token(kind, "⏎" if spelling == "\n" else spelling, bool(match["space"])))
+        space = THIN if "\v" in match["space"] else bool(match["space"])
+        found.append(Token(kind, "⏎" if spelling == "\n" else spelling, space))
     return found
