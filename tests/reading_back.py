@@ -5,17 +5,31 @@ import zlib
 import numpy as np
 
 from kernelbook.verify import limit
+from kernelbook.verify._language.calculate import Calculator
 from kernelbook.verify._language.evaluate import Values
 from kernelbook.verify._language.formula import as_statements
 from kernelbook.verify._reader.passages import read_text, vocabulary_of
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.binding import random_sums, require_one_meaning, substitute
 from kernelbook.verify._syntax.errors import Undefined
+from kernelbook.verify._syntax.examples import as_examples
 from kernelbook.verify._syntax.latex import latex
 from kernelbook.verify._syntax.plain import plain
 
 _MIRRORED = {">": "<", ">=": "<="}
 _DRAWS = 4
+
+
+class _Numbers(Calculator):
+    """Derivatives are exact where there is a rule, since noise would tell equal formulas apart."""
+
+    is_sharp = False
+
+    def _differentiate(self, root):
+        try:
+            return super()._differentiate(as_examples(root))
+        except Undefined:
+            return Values._differentiate(self, root)
 
 
 def _values(roots, draw):
@@ -24,7 +38,7 @@ def _values(roots, draw):
     def rng(name):
         return np.random.default_rng([zlib.crc32(name.encode()), draw])
 
-    values = Values({})
+    values = _Numbers({})
     sizes = sorted(dim for dim in tree.dims(*roots) if isinstance(dim, str))
     values.sizes = {dim: 2 + (k + draw) % 3 for k, dim in enumerate(sizes)}
     for unknown in tree.unknowns(*roots):

@@ -416,6 +416,11 @@ def test_a_condition_on_whole_arrays_becomes_a_hypothesis():
         norm(u) ** E(z) == y,
         derivative(x, y) * -2 == 0,
         E(derivative(E(y), y)) > x,
+        A[i, i] ** -1 == inv(A)[i, i],
+        u.T @ ones(N) * indicator(x > 0) == y,
+        derivative(x, y) * -u == v,
+        (diagonal(eye(N)) == 0) | (v == 0),
+        stack(ones(2), x).T @ constant([1, 2, 3]) == x + vector("c", 2).T @ ones(2),
     ],
 )
 def test_what_is_printed_reads_back(statement):

@@ -45,6 +45,11 @@ class Sizes:
             if self.is_unknown(unknown) and other != 1 and unknown not in tree.simple_dims(other):
                 self._found[unknown] = other
                 raise Resized
+        for parts, whole in ((first, second), (second, first)):
+            if isinstance(parts, tuple) and isinstance(whole, int):
+                unknowns = [part for part in parts if not isinstance(part, int)]
+                rest = whole - sum(part for part in parts if isinstance(part, int))
+                return len(unknowns) == 1 and rest > 1 and self.agree(unknowns[0], rest)
         if isinstance(first, tuple) and isinstance(second, tuple) and len(first) == len(second):
             return all(map(self.agree, first, second))
         if isinstance(first, str) and isinstance(second, str):

@@ -75,6 +75,7 @@ class Statements(Formulas):
     is_claim = False
 
     def clause(self) -> Value | Said:
+        self.lengths: dict[str, tree.Dim] = {}
         prefix = self.quantifier()
         if prefix and not self.take(":", ",", ";") and self.peek(1).text in _ARROWS:
             raise Ambiguous(
@@ -225,7 +226,10 @@ class Statements(Formulas):
             offset = first if second is tree.ZERO else tree.sub(first, second)
             return Said(tree.relation(">", node("sqnorm", offset), tree.ZERO))
         root = tree.relation("==" if sign == "=" else sign, first, second)
-        is_entry = len(sides) == 1
+        if is_entry := len(sides) == 1:
+            # An index runs over one length in a whole statement, which may settle that of an I.
+            length = self.lengths.setdefault(sides[0], root.shape[0])
+            self.algebra.sizes.agree(length, root.shape[0])
         return Said(root, sides[0] if is_entry else "", not (is_entry or root.is_scalar))
 
     def one_of(self, value: Value, members: Sequence[Value]) -> Said:

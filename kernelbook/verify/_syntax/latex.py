@@ -82,8 +82,9 @@ def _product(left: Text, right: Text, between: str = " ") -> Text:
     first, second = left.within(PRODUCT), right.within(OPEN)
     is_numeral = re.match(r"\d|\\tfrac" + r"|\\frac\{\d" * first[-1].isdigit(), second)
     is_like_sigmoid = first.endswith(r"\sigma") and re.match(r"(\\left|\\bigl)?\(", second)
-    is_like_point = first.endswith("}") and r"{\partial" in first and re.match(r"\(-\w+\)", second)
-    if (is_numeral or is_like_sigmoid or is_like_point) and "odot" not in between:
+    is_like_point = first.endswith("}") and r"{\partial" in first and re.match(r"\(-\S+\)", second)
+    is_like_event = first.endswith(r"\mathbf{1}") and re.match(r"(\\left)?\[", second)
+    if (is_numeral or is_like_sigmoid or is_like_point or is_like_event) and "odot" not in between:
         between = r" \cdot "
     is_open = right.binding == OPEN or "odot" in between
     return Text(first + between + second, OPEN if is_open else PRODUCT)
@@ -139,6 +140,10 @@ def _is_spelt_out(root: Node) -> bool:
     if root.op != "matmul" or _has_named_rows(matrix := root.args[0]) or matrix.is_column:
         return False
     return matrix.op in ("symbol", "named") or _is_gram(matrix)
+
+
+def _is_matrix_entry(root: Node) -> bool:
+    return root.op == "diagonal" or (root.op == "entry" and not root.args[0].is_column)
 
 
 def _has_no_scalar(product: Node) -> bool:
@@ -266,6 +271,9 @@ class _Printer:
                 return self._fraction(top, bottom)
             case "pow", (base, _) if base.op == "abs" and not (self.at or base.is_scalar):
                 # Or it would read as a squared length.
+                return _raised(Text(_bracket(self.text(base).tex)), self._exponent(root))
+            case "pow", (base, _) if _is_matrix_entry(base) and self._exponent(root)[0] == "-":
+                # Or it would read as an entry of the inverse.
                 return _raised(Text(_bracket(self.text(base).tex)), self._exponent(root))
             case "pow", (base, _):
                 return _raised(self.text(base), self._exponent(root))
