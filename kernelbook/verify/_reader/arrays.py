@@ -103,6 +103,10 @@ def listed(cursor: Cursor, group: Atom) -> Node | None:
     members = [member for row in rows for member in row]
     if len(members) == 1:
         return None
+    is_bare = not any(atom.is_sign(",", ";") for atom in group.parts[0])
+    is_sum = is_bare and all(member[0].is_sign("+", "-") for member in members[1:])
+    if is_sum and group.is_group("()") and not cursor.context.is_numerical:
+        raise Ambiguous(quoted([group]), "a sum, with even spaces", "a list, with commas")
     if all(len(m) == 1 and m[0].is_group("[]", "()") and not m[0].scripts for m in members):
         inner = [_members(member[0].parts[0], is_spaced) for member in members]
         rows = inner if all(row[1:] for row in inner) else rows

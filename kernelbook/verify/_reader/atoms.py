@@ -23,9 +23,12 @@ _TWO_PARTS = {f"{size}{name}": name for size in ("", "t", "d", "c") for name in 
 _BRACKETING = {"norm": "‖", "abs": "|"}
 _CLOSERS = dict(zip("([{⦃⟨⌊⌈|‖.", [")]", "])", *"}⦄⟩⌋⌉|‖|"], strict=True))
 _MARKS = {"star": "⋆", "prime": "′"}
-# A remark that opens with such a word, or is a bare comparison.
+# A remark that opens with such a word, or compares or describes something without giving a reason.
 _CONDITION = re.compile(
-    r"\W*(?:(for|if|when(ever)?|where|provided|assuming|given|with)\b|\S+\s*[=<>∈≻⪰!]+\s*\S+\s*\)$)"
+    r"\W*(?:(for|if|when(ever)?|where|provided|assuming|given|with|unless|only)\b"
+    r"|(?!\W|since|as\b|because|by\b|using|from)(?!.*\b(is|are)\b)"
+    r".*([=<>∈≻⪰]|symmetric|invertible|singular|definite|positive|negative|nonzero|orthogonal))",
+    re.IGNORECASE,
 )
 _MOST_NESTED = 60
 
@@ -250,7 +253,8 @@ class _Nester:
         return Atom("word", "inf" if text == "infty" else text, [], is_spaced, self.fonts | variant)
 
     def words(self, token: Token) -> list[Atom]:
-        is_whole = self.fonts & {"text", "upright"} and self.spelling.split(token.text)[1:] == []
+        is_upright = "upright" in self.fonts and self.spelling.split(token.text)[1:] == []
+        is_whole = is_upright or "text" in self.fonts
         first, *rest = [token.text] if is_whole else self.spelling.split(token.text)
         self.tokens += [Token("word", word, False) for word in reversed(rest)]
         return [self.word(first, token.is_spaced)]
@@ -320,7 +324,7 @@ class _Nester:
             depth += (token.text == "{") - (token.text == "}")
             text += " " * token.is_spaced + token.text
         if _CONDITION.match(text):
-            raise ValueError(f"The remark {text.strip()} is a condition. Put it in given=.")
+            raise ValueError(f"The remark {text.strip(' {')} is a condition. Put it in given=.")
         return [Atom("remark", re.sub(r"[{}\\#%&_^$]", "", text).strip("() "))]
 
     def argument(self) -> list[Atom]:

@@ -80,6 +80,8 @@ def _over_what_is_free(cursor: Cursor, term: Value, is_call: bool) -> Value:
 def _require_index_alone(term: Value, indices: list[str]) -> None:
     """Refuse a name that is an index of the sum, or carries one, and yet stays the same."""
     arrays = [term] if isinstance(term, Node) else [f.array for each in term.terms for f in each]
+    for unit in (p for p in visible(*arrays) if p.op == "unit" and not indices):
+        raise ValueError(f"{unit.data.name} is one position. Say which index the sum runs over.")
     for part in (p for p in visible(*arrays) if p.op in ("symbol", "size", "named")):
         name = getattr(part.data, "name", part.data)
         if part.is_scalar and name in indices:
@@ -247,7 +249,7 @@ def refuse_point(cursor: Cursor, fits: bool = False) -> None:
     pieces = split(group.parts[0], ",") if group.is_group("()") else []
     is_bare = all(len(p) == 1 + p[0].is_sign("-") and not p[-1].script("^") for p in pieces if p)
     is_evaluated = pieces and any("=" in spelt(atom.script("_")) for atom in pieces[0])
-    if pieces and (fits or is_bare) and not is_evaluated:
+    if pieces and (fits or is_bare) and not (is_evaluated or ":" in spelt(group.script("_"))):
         raise Ambiguous(quoted([group]), "a factor, with · before it", "a point, as in |_{x = 0}")
 
 
@@ -365,6 +367,10 @@ def nabla(cursor: Cursor, sign: Atom) -> Value:
         require_no_script(cursor.peek(), where="^")
         order += _order(cursor.advance())
     variables = [cursor.formula(below)] * order if below else []
+    if (name := cursor.name()) and is_call(name.name.meaning):
+        for script in (s for _, s in name.scripts if re.match("[-Tᵀ′]", spelt(s))):
+            text = f"^{spelt(script)} after {quoted([sign])}"
+            raise Ambiguous(text, "that of the derivative, (∇f)", "that of the function, ∇(…)")
     body = _operand(cursor, variables)
     if below:
         return _differentiated(body, variables)

@@ -28,6 +28,12 @@ class Said(NamedTuple):
     # Conditions that the tree cannot join to it by an arrow.
     given: tuple[Node, ...] = ()
     reasons: tuple[str, ...] = ()
+    # The indices that no quantifier has closed.
+    unbound: frozenset[str] = frozenset()
+
+
+def unbound_in(parts: Sequence[Said]) -> frozenset[str]:
+    return frozenset(index for part in parts for index in part.unbound)
 
 
 @dataclass
@@ -172,6 +178,8 @@ class Cursor(ABC):
             return found
         if found.root.shape == tree.WHOLE or found.given:
             raise ValueError("Only a statement about numbers or entries can count as 0 or 1.")
+        if found.is_whole and found.letter:
+            raise ValueError("A statement that counts as 0 or 1 has one index, and no 'for all'.")
         if found.is_whole and self.context.is_tex:
             raise Ambiguous("A statement about vectors in brackets", "one number", "one an entry")
         marks = node("indicator", found.root, shape=found.root.shape)

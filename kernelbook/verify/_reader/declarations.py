@@ -12,6 +12,7 @@ from kernelbook.verify._language.applied import function
 from kernelbook.verify._language.formula import Formula, Statement
 from kernelbook.verify._reader.atoms import Atom, atoms_of, quoted, require_no_script, spelt, split
 from kernelbook.verify._reader.cursor import Context
+from kernelbook.verify._reader.functions import function_called
 from kernelbook.verify._reader.indexed import Resized, Sizes, transposed
 from kernelbook.verify._reader.layout import RELATIONS
 from kernelbook.verify._reader.means import density_in
@@ -21,7 +22,7 @@ from kernelbook.verify._reader.scripts import index_items
 from kernelbook.verify._reader.statements import PROPERTIES
 from kernelbook.verify._reader.tokens import Ambiguous, is_tex
 from kernelbook.verify._syntax import tree
-from kernelbook.verify._syntax.names import ENTRY
+from kernelbook.verify._syntax.names import ENTRY, is_call
 from kernelbook.verify._syntax.problem import Programme
 
 _TRAITS = {
@@ -209,6 +210,9 @@ def _definition(head: str, body: str, known: list[Formula]) -> Formula:
     assert isinstance(listed, list)
     font = {"tex": rf"\mathcal{{{name.text}}}"} if "script" in name.fonts else {}
     parameters = [Formula(item.root) for item in listed]
+    is_known = name.text in ("sum", "prod") or (function_called(name.text) and name.text != "sigma")
+    if listed and (is_known or {item.root for item in listed}.isdisjoint(tree.walk(root))):
+        raise Ambiguous(f"{head.strip()} =", "a new function", "a hypothesis, in given=")
     return symbols.define(_name(name), Formula(root), of=parameters, **font)
 
 
@@ -242,6 +246,16 @@ def _law(text: str, known: list[Formula]) -> Formula:
             return Formula(density_in(cursor, cursor.atoms))
 
 
+def _require_distinct_sizes(formulas: Sequence[Formula], known: Sequence[Formula]) -> None:
+    """Refuse what seems to tie a size down, such as N = 2 or a length MN, and does not."""
+    dims = {*tree.dims(*(formula._node for formula in (*formulas, *known)))}
+    names = {f._node.data.name for f in formulas if f._node.op != "size" and not is_call(f._node)}
+    if clash := names & dims:
+        raise ValueError(f"{clash.pop()} is the name of both a symbol and a size.")
+    for dim in (dim for dim in dims if isinstance(dim, str) and dim[1:] and {*dim} <= dims):
+        raise ValueError(f"The size {dim} would be a new one, and no product. Use vec() or ⊗.")
+
+
 def declared_in(text: str, known: Sequence[Formula]) -> list[Formula | Statement]:
     """The symbols, functions, abbreviations, laws and hypotheses that the text declares."""
     # A line may end in a comma. Otherwise a list of names ends with its line.
@@ -261,13 +275,12 @@ def declared_in(text: str, known: Sequence[Formula]) -> list[Formula | Statement
     formulas = [made[name] for name in described]
     for name in described:
         _require_new(written[name], not made[name]._node.is_scalar, [*known, *formulas])
-    dims = tree.dims(*(formula._node for formula in formulas))
-    if clash := {name for name in described if made[name]._node.op != "size"}.intersection(dims):
-        raise ValueError(f"{clash.pop()} is the name of both a symbol and a size.")
+    _require_distinct_sizes(formulas, known)
     for piece in formed:
         head, *body = _DEFINES.split(piece, maxsplit=1)
         so_far = [*known, *formulas]
         formulas.append(_definition(head, body[0], so_far) if body else _law(piece, so_far))
+    _require_distinct_sizes(formulas, known)
     vocabulary = vocabulary_of([*known, *formulas])
     conditions = (
         [written[name], *said] for name in described for said in described[name].conditions

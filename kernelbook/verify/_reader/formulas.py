@@ -7,6 +7,7 @@ from kernelbook.verify._reader.atoms import quoted, spelt
 from kernelbook.verify._reader.cursor import Cursor, Said
 from kernelbook.verify._reader.functions import call, function_called, inner_product, numerical
 from kernelbook.verify._reader.indexed import Value, free_indices, refuse_row_and_column, shape_of
+from kernelbook.verify._reader.layout import RELATIONS
 from kernelbook.verify._reader.operands import operand
 from kernelbook.verify._reader.tokens import THIN, TIMES, Ambiguous
 from kernelbook.verify._syntax import tree
@@ -140,7 +141,11 @@ class Formulas(Cursor):
             and all(spelt(part).isdigit() for part in after.parts)
         ):
             raise Ambiguous(quoted([before, after]), "a mixed number", "a product")
-        is_last = self.peek(1).is_sign("", ";") and any(a.is_sign("=") for a in self.atoms)
+        is_last = self.peek(1).is_sign("", ";", ",") and any(
+            a.text in RELATIONS for a in self.atoms
+        )
+        if is_last and after.is_group("()") and any(a.text in RELATIONS for a in after.parts[0]):
+            raise Ambiguous(quoted([after]), "a condition, after 'if'", "a factor, 0 or 1, in []")
         if is_last and after.is_spaced and re.fullmatch(r"\(\d+(\.\d+)?\)", spelt([after])):
             raise Ambiguous(quoted([after]), "a factor, with · before it", "the equation's number")
         return self.as_value(self.factor())

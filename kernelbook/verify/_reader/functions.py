@@ -7,7 +7,7 @@ from functools import reduce
 from kernelbook.verify._language import applied, functions, products, symbols
 from kernelbook.verify._language.formula import Formula, Statement
 from kernelbook.verify._reader.atoms import Atom, quoted, spelt, split
-from kernelbook.verify._reader.cursor import Cursor, Said
+from kernelbook.verify._reader.cursor import Cursor, Said, unbound_in
 from kernelbook.verify._reader.indexed import Value, free_indices, shape_of
 from kernelbook.verify._reader.scripts import constant_of, power, with_scripts
 from kernelbook.verify._reader.tokens import Ambiguous
@@ -152,8 +152,11 @@ def _built(name: str, arguments: Sequence[Value | Said]) -> Value | Said:
         built = _BUILDERS[name](*wrapped)._node
     except TypeError as error:
         raise ValueError(f"The arguments of {name} do not fit. {error}") from None
-    index = next((each.letter for each in arguments if isinstance(each, Said) and each.letter), "")
-    return Said(built, index, built.shape == tree.WHOLE) if built.is_statement else built
+    parts = [each for each in arguments if isinstance(each, Said)]
+    if len(unbound := unbound_in(parts)) > 1 or any(p.is_whole and p.letter for p in parts):
+        raise ValueError(f"{name} joins statements about one index, with no 'for all'.")
+    said = Said(built, "".join(unbound), built.shape == tree.WHOLE, unbound=unbound)
+    return said if built.is_statement else built
 
 
 def call(cursor: Cursor, name: str, arguments: Sequence[Value | Said]) -> Value:
@@ -162,7 +165,7 @@ def call(cursor: Cursor, name: str, arguments: Sequence[Value | Said]) -> Value:
 
 def _call(cursor: Cursor, name: str, arguments: Sequence[Value | Said]) -> Value | Said:
     if name == "indicator" and len(arguments) == 1 and isinstance(said := arguments[0], Said):
-        return cursor.as_value(said._replace(is_whole=False))
+        return cursor.as_value(said._replace(is_whole=said.is_whole and bool(said.letter)))
     if name in ("implies", "iff"):
         return _built(name, arguments)
     values = [cursor.as_value(each) for each in arguments]

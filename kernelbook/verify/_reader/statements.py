@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from kernelbook.verify._language.formula import Formula
 from kernelbook.verify._language.products import lower_triangular
 from kernelbook.verify._reader.atoms import Atom, quoted, require_no_script, spelt, split
-from kernelbook.verify._reader.cursor import Said
+from kernelbook.verify._reader.cursor import Said, unbound_in
 from kernelbook.verify._reader.formulas import Formulas
 from kernelbook.verify._reader.indexed import Indexed, Value, as_array, free_indices, shape_of
 from kernelbook.verify._reader.layout import RELATIONS
+from kernelbook.verify._reader.names import words_in
 from kernelbook.verify._reader.tokens import Ambiguous
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.latex import latex
@@ -49,7 +50,7 @@ def conjunction(parts: Sequence[Said]) -> Said:
     root = tree.fold(lambda a, b: tree.connective("and", a, b), (p.root for p in parts), tree.ONE)
     indices = {part.letter for part in parts} - {""}
     is_whole = len(indices) > 1 or any(part.is_whole for part in parts)
-    return Said(root, "".join(sorted(indices)[:1]), is_whole)
+    return Said(root, "".join(sorted(indices)[:1]), is_whole, unbound=unbound_in(parts))
 
 
 def _joined(op: str, *parts: Said) -> Said:
@@ -58,16 +59,33 @@ def _joined(op: str, *parts: Said) -> Said:
     indices = {_about_one_thing(part).letter for part in parts} - {""}
     if len(indices) > 1:
         raise ValueError(f"'{op}' joins statements about one index, and here are two.")
-    return Said(tree.connective(op, *(part.root for part in parts)), "".join(indices))
+    root = tree.connective(op, *(part.root for part in parts))
+    return Said(root, "".join(indices), unbound=unbound_in(parts))
 
 
 def implication(condition: Said, conclusion: Said) -> Said:
     """An arrow, or a hypothesis where the tree has no arrow for such statements."""
     if condition.is_whole or (conclusion.is_whole and not condition.letter):
+        if condition.unbound:
+            every = f"for all {', '.join(sorted(condition.unbound))}"
+            raise Ambiguous(_shown(condition), f"a condition {every}", "one for a single entry")
         if condition.given:
             raise ValueError("A condition cannot have conditions on whole arrays of its own.")
         return conclusion._replace(given=(*tree.conjuncts(condition.root), *conclusion.given))
     return _joined("implies", condition, conclusion)
+
+
+def _require_plain_scope(atoms: Sequence[Atom], quantifier: Atom, prefix: Atom | None) -> None:
+    """A quantifier may belong to its own side of an arrow, if the other side lacks its letter."""
+    letters = {letter.text for letter in quantifier.parts[0]}
+    for k, arrow in enumerate(atoms):
+        if arrow.text in ("⟺", "iff") or (prefix and arrow.text in _ARROWS):
+            far = {*words_in(atoms[k + 1 :] if prefix else atoms[:k])}
+            if letters - far:
+                near = "its left side" if prefix else "its right side"
+                raise Ambiguous(
+                    f"'for all' beside {arrow.text}", f"a part of {near}", "one of the whole"
+                )
 
 
 class Statements(Formulas):
@@ -86,9 +104,7 @@ class Statements(Formulas):
         with self.context.binding([spelt([a]) for each in quantifiers for a in each.parts[0]]):
             start, found = self.at, self.arrows()
         if (quantifier := prefix or self.quantifier()) is not None:
-            root = self.said(found).root
-            if not prefix and root.op == "iff" and root.args[0].is_scalar != root.is_scalar:
-                raise Ambiguous("'for all' after ⟺", "a part of its right side", "one of the whole")
+            _require_plain_scope(self.atoms[start : self.at - (not prefix)], quantifier, prefix)
             return self.closed(self.said(found), quantifier, self.is_claim)
         if isinstance(found, Said) and found.root.op == "implies" and not self.context.bound:
             condition, conclusion = found.root.args
@@ -120,7 +136,8 @@ class Statements(Formulas):
                 if not self.algebra.sizes.agree(side, self.size(last)):
                     length = tree.dim_text(side)
                     raise ValueError(f"The index {text} runs to {length}, not to {spelt(last)}.")
-        return said._replace(is_whole=said.is_whole or bool(said.letter))
+        unbound = said.unbound - {spelt([letter]) for letter in letters}
+        return said._replace(is_whole=said.is_whole or bool(said.letter), unbound=unbound)
 
     def said(self, found: Value | Said) -> Said:
         if isinstance(found, Said):
@@ -129,7 +146,7 @@ class Statements(Formulas):
         indices = free_indices(found)
         if indices[1:] or (array := as_array(found, *indices or ["<rows>"])).op != "indicator":
             raise ValueError(f"In {quoted(self.atoms)}, a statement lacks its comparison.")
-        return Said(array.args[0], "".join(indices))
+        return Said(array.args[0], "".join(indices), unbound=frozenset(indices))
 
     def arrows(self) -> Value | Said:
         if self.take("if"):
@@ -230,7 +247,9 @@ class Statements(Formulas):
             # An index runs over one length in a whole statement, which may settle that of an I.
             length = self.lengths.setdefault(sides[0], root.shape[0])
             self.algebra.sizes.agree(length, root.shape[0])
-        return Said(root, sides[0] if is_entry else "", not (is_entry or root.is_scalar))
+        unbound = frozenset(free_indices(left) + free_indices(right))
+        is_whole = not (is_entry or root.is_scalar)
+        return Said(root, sides[0] if is_entry else "", is_whole, unbound=unbound)
 
     def one_of(self, value: Value, members: Sequence[Value]) -> Said:
         cases = [self.compared("=", value, member) for member in members]

@@ -94,6 +94,8 @@ _DISPLAY = r"\{(?:equation|align|aligned|gather|gathered|split|multline|eqnarray
 # Where one displayed formula ends and another begins.
 _BETWEEN = re.compile(rf"(?:\$|(?<!\\)\\[\])]|\\end{_DISPLAY})\s*(?:\$|\\[(\[]|\\begin{_DISPLAY})")
 _COMPARES = re.compile(r"[=<>≤≥≠]|\\(?:[lgn]eq?|in)\b")
+_PIECE = re.compile(r"\\(?:text|begin|end)\{[^{}]*\}|\\[A-Za-z]+|\S")
+_JOINT = re.compile(r"[+&,;]|\\(?:text|begin|end)\{.*")
 # Layout, numbering and module names, which are no part of a formula.
 _LAYOUT = re.compile(
     r"\\(?:label|tag\*?|[hv]space\*?|[hv]?phantom)\{[^{}]*\}"
@@ -183,13 +185,22 @@ def _other(text: str, size: str) -> tuple[str, str]:
     return ("command", sign[1:]) if re.fullmatch(r"\\[A-Za-z]+", sign) else ("sign", sign)
 
 
+def _is_joint(token: str, operands: str) -> bool:
+    """Whether a token ties two lines together. The signs of `operands` do not."""
+    sign = _SIGNS.get(token, token)
+    return sign not in operands and (token in _SIGNS or bool(_JOINT.fullmatch(token)))
+
+
 def _refuse_run_on_lines(text: str) -> None:
     """LaTeX takes a new line for a space, where its author may have begun a statement."""
-    for first, second in pairwise(filter(None, map(str.strip, text.splitlines()))):
+    lines = re.sub(r"_\{[^{}]*\}|\\(?:label|tag)\{[^{}]*\}", "", text).splitlines()
+    for first, second in pairwise(filter(None, map(str.strip, lines))):
         last, following = re.split(r"\\\\|⏎", first)[-1], re.split(r"\\\\|⏎", second)[0]
-        is_product = re.search(r"[\d)]$|(?<![\\A-Za-z])[A-Za-z]$", last) and following[:1].isalnum()
-        if is_product and _COMPARES.search(last) and _COMPARES.search(following):
-            raise Ambiguous(f"The new line before {following!r}", "a product", "a new statement, ;")
+        if _COMPARES.search(last) and _COMPARES.search(following):
+            end, start = _PIECE.findall(last)[-1], _PIECE.findall(following)[0]
+            if not (_is_joint(end, "|‖′ᵀ") or _is_joint(start, "-|‖∑∏∇∂√")):
+                where = f"The new line before {following!r}"
+                raise Ambiguous(where, "a product", "a new statement, ;")
 
 
 def tokens_of(text: str) -> list[Token]:
@@ -202,8 +213,10 @@ def tokens_of(text: str) -> list[Token]:
         text = _PLAIN_GAP.sub(r"\1 ⇥ ", text)
     else:
         _refuse_run_on_lines(text)
+        if "~=" in text:
+            raise Ambiguous("~= in LaTeX", "a space and =", "≠")
         text = _WORDY_TAG.sub(r"\\text{(\1)}", _GAP.sub(" ⇥ ", text))
-        text = re.sub(r"\n|(?<![\\=])~(?!=)", " ", re.sub(r"(?m)(?:^|(?<=\D\s))%.*", "", text))
+        text = re.sub(r"\n|(?<![\\=])~", " ", re.sub(r"(?m)(?:^|(?<=\D\s))%.*", "", text))
     # A line break must not lend its second backslash to what follows.
     text = re.sub(r"\\\\(?:\[[\d.]+(?:ex|em|pt)\])?", " ⏎ ", text.replace("\0", ""))
     text = _LAYOUT.sub(" ", _THIN_GAP.sub("\v", text))

@@ -128,6 +128,12 @@ def _starts_with_bar(root: Node) -> bool:
     return root.op == "at" or (root.op == "add" and _starts_with_bar(root.args[0]))
 
 
+def _starts_with_raised_call(root: Node) -> bool:
+    if root.op in ("mul", "matmul"):
+        return _starts_with_raised_call(root.args[0])
+    return root.op in ("pow", "inv", "T") and is_call(root.args[0])
+
+
 def _is_gram(root: Node) -> bool:
     """Whether the entries are inner products of rows that have names."""
     if root.op != "matmul" or root.args[1].op != "T":
@@ -143,7 +149,9 @@ def _is_spelt_out(root: Node) -> bool:
 
 
 def _is_matrix_entry(root: Node) -> bool:
-    return root.op == "diagonal" or (root.op == "entry" and not root.args[0].is_column)
+    if root.op == "entry":
+        return not root.args[0].is_column or _is_matrix_entry(root.args[0])
+    return root.op in ("diagonal", "row", "column")
 
 
 def _has_no_scalar(product: Node) -> bool:
@@ -545,6 +553,8 @@ class _Printer:
             return self._partial(operand, _raised(name, _TRANSPOSE).tex)
         if root.op != "derivative":
             order = "^{2}" if root.op == "hessian" else ""
+            if _starts_with_raised_call(body):  # or the script would seem to be the gradient's
+                operand = Text(_bracket(self.whole(body).tex), POWER)
             return Text(rf"\nabla_{{{name.tex}}}{order} {operand.within(OPEN)}", OPEN)
         if is_second:
             return self._partial(operand, _raised(name, "2").tex, "^{2}")
