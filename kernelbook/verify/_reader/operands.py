@@ -209,8 +209,7 @@ def _is_ones(cursor: Cursor, atom: Atom) -> bool:
     )
     is_factor = is_juxtaposed and not function_called(before.text) and before.kind != "number"
     is_factor = is_factor and not (before.text in ("Sigma", "sum", "lim") and before.script("_"))
-    is_operator = before.kind == "frac" and spelt(before.parts[0])[:1] == "∂"
-    is_factor = is_factor and not (after.is_sign("/") or (is_operator and not before.parts[0][1:]))
+    is_factor = is_factor and not after.is_sign("/")
     is_marked = atom.script("_") or spelt(atom.script("^")) in ("T", "ᵀ", "′")
     return bool(is_factor or is_marked or (after.text == "1" and after.scripts))
 
