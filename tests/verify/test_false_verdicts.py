@@ -907,3 +907,42 @@ def test_a_hypothesis_does_not_vouch_for_its_own_inverse():
     A = kv.matrix("A", N, N)
     with pytest.raises(Undecided):
         prove(A @ A == kv.eye(N), given=A == kv.inv(A))
+
+
+def test_a_counterexample_has_the_positions_that_it_numbers():
+    a, (_, second) = kv.vector("a", N, positive=True), kv.index("1 2", N)
+    with pytest.raises(Undecided):
+        refute(total(a) > a[second])
+
+
+def test_code_is_held_to_the_true_value_of_a_formula():
+    def sign(w):
+        return np.sign(w)
+
+    def step(t, edge):
+        return float(t > edge)
+
+    slopes, bound = kv.gradient(total(abs(u)), u), total(abs(u)) >= 0
+    with pytest.raises(Undecided, match="no value"):
+        prove(bound, witness={u: [0, 2, -1]}, library={slopes: lambda at: sign(at[u])})
+    test = indicator(kv.normal(x, 1, constant(0.01)) > kv.normal(x, -1, constant(0.01)))
+    points = [{x: 0.3}, {x: 1}, {x: -1}]
+    right = prove(x**2 >= 0, witness=points, library={test: lambda at: step(at[x], 0)})
+    assert "agrees with step" in repr(right)
+    with pytest.raises(Refuted):
+        prove(x**2 >= 0, witness=points, library={test: lambda at: step(at[x], 0.5)})
+
+
+def test_a_refutation_prints_the_true_value_of_a_derivative():
+    with pytest.raises(Refuted, match="left side is 2500 "):
+        prove(kv.derivative(kv.sigmoid(10**4 * x), x) == 1, given=x == 0)
+
+
+def test_a_minimum_is_not_rounded_under_a_derivative():
+    assert kv.derivative(x * kv.minimum(x, y), x).evaluate({x: 1, y: 1e20}) == 2
+
+
+def test_a_name_that_reads_as_a_row_or_a_last_entry_is_underlined():
+    X = kv.matrix("X", N, N, row="x")
+    for name, beside in ((kv.vector("x_1", N), X @ u), (kv.scalar("u_N"), u)):
+        assert "underline" in (name + beside >= 0).latex()

@@ -78,7 +78,7 @@ READINGS = {
     "A^-1 B' + inv(B) @ A.T + Aᵀ B⁻¹": inv(A) @ B.T + inv(B) @ A.T + A.T @ inv(B),
     "u^T v u v^T": (u.T @ v) * (u @ v.T),
     "A u^T v": A * (u.T @ v),
-    r"\exp{x \cdot y} + \ln{p} y": exp(x * y) + log(p) * y,
+    r"\exp{x \cdot y} + \mathrm{tr}\,{\bf A}^2 + \|x\|_1": exp(x * y) + trace(A @ A) + abs(x),
     r"√{x^{2} y} + x/{y \cdot z}": sqrt(x**2 * y) + x / (y * z),
     r"u \bullet v + 2.5e-1 x": u.T @ v + constant("1/4") * x,
     "|x| y |z|": abs(x) * y * abs(z),

@@ -112,7 +112,7 @@ pair, X = kv.vector("x", 2), kv.matrix("X", N, M, row="x")
         (kv.scalar("x_1") < pair[0], r"\underline{x_{1}} < x_{1}"),
         (kv.scalar("z", tex="x_1") < pair[0], r"\underline{x_1} < x_{1}"),
         (kv.scalar("u_i") < u[i], r"\underline{u_{i}} < u_{i}"),
-        (kv.vector("x_i", M) - X[i], r"\mathbf{x}_{i} - \underline{\mathbf{x}_{i}}"),
+        (kv.vector("x_i", M) - X[i], r"\underline{\mathbf{x}_{i}} - \mathbf{x}_{i}"),
         (kv.matrix("I", N, N) - kv.eye(N), r"\underline{\mathbf{I}} - \mathbf{I}"),
         (kv.vector("e_i", N) - i, r"\underline{\mathbf{e}_{i}} - \mathbf{e}_{i}"),
         (kv.scalar("pi") - kv.pi, r"\underline{\pi} - \pi"),

@@ -24,13 +24,20 @@ def corner(op: str, x: Node, y: Node) -> Node:
     return div((tree.add if op == "max" else tree.sub)(tree.add(x, y), gap), TWO)
 
 
-def _hinged(root: Node) -> Node | None:
-    """The u of max(0, u) or min(0, u). The square of either has the slope 2 root du."""
+def as_corner(root: Node) -> tuple[str, Node, Node] | None:
+    """The arguments of `corner` that give this formula, if any do."""
     match root:
         case Node("div", (Node("add", (Node("add", (x, y)), _)), _)) if x.is_column:
-            if any(root is corner(op, x, y) for op in ("max", "min")):
-                return {x: y, y: x}.get(tree.zeros(root.shape))
+            return next(((op, x, y) for op in ("max", "min") if root is corner(op, x, y)), None)
     return None
+
+
+def _hinged(root: Node) -> Node | None:
+    """The u of max(0, u) or min(0, u). The square of either has the slope 2 root du."""
+    if (found := as_corner(root)) is None:
+        return None
+    _, x, y = found
+    return {x: y, y: x}.get(tree.zeros(root.shape))
 
 
 def _of_unknown(root: Node, k: int, du: Node) -> Node:

@@ -1,4 +1,4 @@
-"""The numbers that `Formula.evaluate` gives, which no exact check stands behind.
+"""The numbers that users are given or their code is held to. No exact check stands behind them.
 
 So a derivative is taken by the prover's rules, and never guessed from nearby values.
 """
@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from kernelbook._typing import Array
+from kernelbook.verify._core.differentiate import as_corner
 from kernelbook.verify._core.lower import lower
 from kernelbook.verify._language.evaluate import Values
-from kernelbook.verify._syntax import examples
+from kernelbook.verify._syntax import examples, tree
 from kernelbook.verify._syntax.errors import Undecided, Undefined
 from kernelbook.verify._syntax.limits import require_room
 from kernelbook.verify._syntax.tree import Node, unknowns
@@ -23,10 +24,17 @@ class Calculator(Values):
 
     is_sharp = True
 
+    @classmethod
+    def at(cls, witness: Values) -> "Calculator":
+        """Return one with the same numbers."""
+        made = cls({}, witness.tolerance)
+        made.sizes, made.given = witness.sizes, witness.given
+        return made
+
     def _differentiate(self, root: Node) -> Array:
         self[root.args[0]]
         try:
-            core = lower(root)
+            core = lower(root if self._functions else examples.as_examples(root))
         except Undecided as failure:
             raise Undefined(str(failure)) from None
         # Such a symbol stands in a condition that only a proof can meet.
@@ -38,6 +46,8 @@ class Calculator(Values):
             raise Undefined(f"{failure}, as at a kink or a pole. {_ADVICE}.") from None
 
     def _compute(self, root: Node) -> Any:
+        if corner := as_corner(root):  # whose sum would round the smaller number away
+            return self[tree.function(*corner)]
         match root.op, root.args:
             case "guarded" | "blocks", parts:
                 return [self[part] for part in parts][0]

@@ -25,7 +25,7 @@ _CLOSERS = dict(zip("([{⦃⟨⌊⌈|‖.", [")]", "])", *"}⦄⟩⌋⌉|‖|"],
 _MARKS = {"star": "⋆", "prime": "′"}
 # A remark that opens with such a word, or compares or describes something without giving a reason.
 _CONDITION = re.compile(
-    r"\W*(?:(for|if|when(ever)?|where|provided|assuming|given|with|unless|only)\b"
+    r"\W*(?:(for|given|with)\b|.*\b(if|when(ever)?|where|provided|assuming|unless|only|valid)\b"
     r"|(?!\W|since|as\b|because|by\b|using|from)(?!.*\b(is|are)\b)"
     r".*([=<>∈≻⪰]|symmetric|invertible|singular|definite|positive|negative|nonzero|orthogonal))",
     re.IGNORECASE,
@@ -272,7 +272,17 @@ class _Nester:
         is_function = (
             before and is_argument and before.text[1:] and not GREEK.fullmatch(before.text)
         )
-        if is_function or (before and before.is_sign("/", "√")):
+        is_styled = len(inside) == 1 and inside[0].fonts  # as in {\bf A}
+        if (is_function or (before and before.is_sign("/", "√"))) and not is_styled:
+            after = self.peek()
+            is_name = after.kind == "command" and (
+                after.text in _FONTS or GREEK.fullmatch(after.text)
+            )
+            is_factor = is_name or after.kind in ("letters", "number", "open")
+            if is_function and (is_factor or after.text in ("^", "_", "′", "ᵀ")):
+                raise Ambiguous(
+                    quoted([group]), "that it is in brackets", "no more than LaTeX shows"
+                )
             return [group]
         is_raised = self.peek().text in ("^", "′", "ᵀ")
         if not inside[1:] or not (is_raised or any(a.is_sign("+", "-", "/") for a in inside)):
@@ -323,7 +333,9 @@ class _Nester:
         while (token := self.take()).text != "}" or depth > 1:
             depth += (token.text == "{") - (token.text == "}")
             text += " " * token.is_spaced + token.text
-        if _CONDITION.match(text):
+        first, *words = re.findall(r"\w+", text) or [""]
+        is_described = first != "a" and self.spelling.is_name(first) and "is" not in words
+        if is_described or _CONDITION.match(text):
             raise ValueError(f"The remark {text.strip(' {')} is a condition. Put it in given=.")
         return [Atom("remark", re.sub(r"[{}\\#%&_^$]", "", text).strip("() "))]
 

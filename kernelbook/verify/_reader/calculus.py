@@ -267,7 +267,11 @@ def _is_lettered(cursor: Cursor, atom: Atom) -> bool:
 def _operand(cursor: Cursor, variables: Sequence[Value]) -> Value:
     """What a derivative applies to: the product that follows."""
     first, after = cursor.peek(), cursor.peek(1)
-    name, start, body = cursor.name(), cursor.at, cursor.term()
+    name, start = cursor.name(), cursor.at
+    if name and cursor.peek(name.length).is_sign("/"):
+        text = f"The derivative of {quoted(cursor.atoms[start : start + name.length + 2])}"
+        raise Ambiguous(text, "that of the first part, divided", "that of the whole product")
+    body = cursor.term()
     is_closed = first.is_group("()", "[]") and not first.scripts and after.kind != "group"
     # A number, such as (1/2), and an operator, such as (∂/∂x), belong to what follows.
     is_closed = is_closed and any(words_in([first])) and not operator_in(cursor, first)

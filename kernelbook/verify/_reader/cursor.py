@@ -55,6 +55,8 @@ class Context:
     paired: set[str] = field(default_factory=set)
     # The lengths of the sides on which each index of the present statement has stood.
     ranges: dict[str, set[tree.Dim]] = field(default_factory=dict)
+    # Each u ≠ v, which NumPy would count entry by entry.
+    unequal: set[Node] = field(default_factory=set)
     # The font, bold aside, in which each name was first written.
     fonts: dict[tuple[Node, str], frozenset[str]] = field(default_factory=dict)
     # How often a function or a derivative has stood without its arguments.
@@ -180,7 +182,8 @@ class Cursor(ABC):
             raise ValueError("Only a statement about numbers or entries can count as 0 or 1.")
         if found.is_whole and found.letter:
             raise ValueError("A statement that counts as 0 or 1 has one index, and no 'for all'.")
-        if found.is_whole and self.context.is_tex:
+        is_unequal = self.context.unequal.intersection(tree.walk(found.root))
+        if is_unequal or (found.is_whole and self.context.is_tex):
             raise Ambiguous("A statement about vectors in brackets", "one number", "one an entry")
         marks = node("indicator", found.root, shape=found.root.shape)
         return indexed(marks, found.letter) if found.letter else marks

@@ -1,7 +1,7 @@
 """Read declarations as a paper gives them: "A ∈ R^{N×N} symmetric; x, y ∈ R^N; c > 0"."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -137,8 +137,10 @@ def _describe(declared: _Declared, atoms: Sequence[Atom]) -> None:
     """Take in what is said of a name."""
     if atoms[0].is_group("()") and atoms[1:]:
         require_no_script(atoms[0])
-        declared.parameters = [_name(a) for a in atoms[0].parts[0] if not a.is_sign(",")]
-        atoms = atoms[1:]
+        parameters = [_name(a) for a in atoms[0].parts[0] if not a.is_sign(",")]
+        if declared.parameters not in ([], parameters):
+            raise ValueError(f"Put what holds only at {quoted(atoms[:1])} in given=.")
+        declared.parameters, atoms = parameters, atoms[1:]
     if atoms[0].text in ("∈", "in") and atoms[1:]:
         _take_domain(declared, atoms[1])
         atoms = atoms[2:]
@@ -186,6 +188,19 @@ def _subjects(atoms: Sequence[Atom]) -> Iterator[tuple[list[Atom], list[Atom]]]:
         )
 
 
+def _is_known(word: str) -> bool:
+    return word in ("sum", "prod") or bool(function_called(word) and word != "sigma")
+
+
+def _require_no_hypothesis(name: str, declared: _Declared, others: Collection[str]) -> None:
+    """Refuse a hypothesis such as ab > 0 or sum(u) > 0, which would declare a new symbol."""
+    is_product = name[1:] and not is_greek(name) and all(letter in others for letter in name)
+    if (is_product and not declared.has_shape) or (declared.parameters and _is_known(name)):
+        raise Ambiguous(
+            f"What is said of {name}", "a new symbol, with ∈", "a hypothesis, in given="
+        )
+
+
 def _definition(head: str, body: str, known: list[Formula]) -> Formula:
     name, *brackets = atoms_of(head)
     vocabulary = vocabulary_of(known)
@@ -210,8 +225,9 @@ def _definition(head: str, body: str, known: list[Formula]) -> Formula:
     assert isinstance(listed, list)
     font = {"tex": rf"\mathcal{{{name.text}}}"} if "script" in name.fonts else {}
     parameters = [Formula(item.root) for item in listed]
-    is_known = name.text in ("sum", "prod") or (function_called(name.text) and name.text != "sigma")
-    if listed and (is_known or {item.root for item in listed}.isdisjoint(tree.walk(root))):
+    if listed and (
+        _is_known(name.text) or {item.root for item in listed}.isdisjoint(tree.walk(root))
+    ):
         raise Ambiguous(f"{head.strip()} =", "a new function", "a hypothesis, in given=")
     return symbols.define(_name(name), Formula(root), of=parameters, **font)
 
@@ -271,6 +287,7 @@ def declared_in(text: str, known: Sequence[Formula]) -> list[Formula | Statement
                 raise ValueError(f"{_name(atom)} is declared in two fonts. Rename one.")
     made = {f._node.data.name: f for f in known if f._node.op == "symbol"}
     for name in sorted(described, key=lambda name: bool(described[name].parameters)):
+        _require_no_hypothesis(name, described[name], {*made, *described})
         made[name] = described[name].made(name, made)
     formulas = [made[name] for name in described]
     for name in described:
@@ -280,6 +297,8 @@ def declared_in(text: str, known: Sequence[Formula]) -> list[Formula | Statement
         head, *body = _DEFINES.split(piece, maxsplit=1)
         so_far = [*known, *formulas]
         formulas.append(_definition(head, body[0], so_far) if body else _law(piece, so_far))
+        if body and (name := formulas[-1]._node.data.name) in described:
+            raise ValueError(f"{name} is both declared and defined. Put a hypothesis in given=.")
     _require_distinct_sizes(formulas, known)
     vocabulary = vocabulary_of([*known, *formulas])
     conditions = (

@@ -1,6 +1,7 @@
 """The grammar of sums and products. What a product means follows from its factors' shapes."""
 
 import re
+from dataclasses import replace
 
 from kernelbook.verify._reader import calculus
 from kernelbook.verify._reader.atoms import quoted, spelt
@@ -40,7 +41,7 @@ class Formulas(Cursor):
         if sign := self.take("+", "-"):
             term = self.as_value(self.signed_term())
             return self.algebra.negative(term) if sign == "-" else term
-        found = self.product()
+        start, found = len(self.factors), self.product()
         signs = set()
         while sign := self.take("⊙", "⊗"):
             name = self.inside([self.peek(-2)]).name()
@@ -50,6 +51,8 @@ class Formulas(Cursor):
             signs.add(sign)
             if sign == "⊙":
                 refuse_row_and_column(left, right)
+                if _is_scalar(left) != _is_scalar(right) and self.factors[start + 2 :]:
+                    raise Ambiguous("⊙ beside a number", "(uᵀv) w", "uᵀ(v ⊙ w)")
             if len(signs) > 1:
                 raise Ambiguous("A ⊙ B ⊗ C", "(A ⊙ B) ⊗ C", "A ⊙ (B ⊗ C)")
             found = (
@@ -141,6 +144,9 @@ class Formulas(Cursor):
             and all(spelt(part).isdigit() for part in after.parts)
         ):
             raise Ambiguous(quoted([before, after]), "a mixed number", "a product")
+        is_position = re.fullmatch(r"\[-?\d+(,-?\d+)?\]", spelt([replace(after, scripts=[])]))
+        if is_position and not (after.is_spaced or before.kind == "number"):
+            raise Ambiguous(quoted([before, after]), "an entry, with a subscript", "a product, ·")
         is_last = self.peek(1).is_sign("", ";", ",") and any(
             a.text in RELATIONS for a in self.atoms
         )

@@ -23,7 +23,7 @@ from kernelbook.verify._reader.functions import (
 )
 from kernelbook.verify._reader.indexed import ROWS, Value, as_array, indexed, shape_of
 from kernelbook.verify._reader.layout import KEYWORDS, RELATIONS
-from kernelbook.verify._reader.names import TELLING_FONTS, Found, arguments_of, is_greek
+from kernelbook.verify._reader.names import TELLING_FONTS, Found, arguments_of, is_greek, words_in
 from kernelbook.verify._reader.scripts import (
     Scripts,
     gathered,
@@ -98,14 +98,17 @@ def _known_value(cursor: Cursor, usual: Node, arguments: list[Node]) -> Node:
     raise ValueError(f"To apply {usual.data.name} to other formulas, list it among the symbols.")
 
 
-def _refuse_call(cursor: Cursor, name: list[Atom]) -> None:
-    """Nobody writes a product as f(x) or k(x, z)."""
+def _refuse_call(cursor: Cursor, name: list[Atom], meaning: Node) -> None:
+    """Nobody writes a product as f(x), k(x, z) or u(1); nor as y(t + 1), if y depends on t."""
     group = cursor.peek()
     if not group.is_group("()") or group.is_spaced or name[-1].script("^"):
         return
     pieces = split(group.parts[0], ",", "∣")
     is_names = [len(piece) == 1 and piece[0].kind == "word" for piece in pieces]
-    if any(is_names) if pieces[1:] else is_names[0] and not pieces[0][0].script("^"):
+    is_value = any(is_names) if pieces[1:] else is_names[0] and not pieces[0][0].script("^")
+    is_value = is_value or all(re.fullmatch(r"-?[\d.]+", spelt(piece)) for piece in pieces)
+    own = {each.data.name for each in tree.unknowns(*meaning.args) if meaning.is_scalar}
+    if is_value or own.intersection(words_in([group], has_scripts=False)):
         raise Ambiguous(quoted([*name, group]), "a product", "a function that is not declared")
 
 
@@ -146,7 +149,7 @@ def _named(cursor: Cursor, found: Found) -> Value:
         raise ValueError(f"{quoted(name)} is a position, and can stand only in a subscript.")
     if is_call(meaning):
         return _by_name_alone(cursor, found)
-    _refuse_call(cursor, name)
+    _refuse_call(cursor, name, meaning)
     return with_scripts(cursor, meaning, scripts)
 
 
@@ -237,7 +240,10 @@ def _norm(cursor: Cursor, value: Value, group: Atom) -> Value:
     is_matrix = 1 not in shape_of(value)
     if is_matrix and kind != "F":
         raise Ambiguous(quoted([group]), "the Frobenius norm, with F below", "an operator norm")
+    if kind == "1" and shape_of(value) == tree.SCALAR:
+        return with_scripts(cursor, call(cursor, "abs", [value]), scripts)
     if kind == "1":
+        value = cursor.algebra.transpose(value) if shape_of(value)[0] == 1 else value
         entries = call(cursor, "abs", [cursor.algebra.at(value, ROWS, "<k>")])
         return with_scripts(cursor, cursor.algebra.total(entries, "<k>"), scripts)
     is_squared = bool(scripts) and spelt(scripts[0][1]) == "2"

@@ -220,7 +220,7 @@ def with_scripts(cursor: Cursor, value: Value, scripts: Scripts) -> Value:
         below
         and above
         and 1 not in shape_of(value)
-        and ":" not in spelt(below[0])
+        and not (":" in spelt(below[0]) and scripts[0][0] == "_" and spelt(above[0]) != "-1")
         and (spelt(above[0]) in ("-1", "T", "ᵀ", "′") or scripts[0][0] == "^")
     ):
         both = f"_{spelt(below[0])} and ^{spelt(above[0])} on a matrix"

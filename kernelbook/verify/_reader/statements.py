@@ -75,6 +75,10 @@ def implication(condition: Said, conclusion: Said) -> Said:
     return _joined("implies", condition, conclusion)
 
 
+def _letters(atoms: Sequence[Atom]) -> list[str]:
+    return [spelt([a]) for each in atoms if each.kind == "quantifier" for a in each.parts[0]]
+
+
 def _require_plain_scope(atoms: Sequence[Atom], quantifier: Atom, prefix: Atom | None) -> None:
     """A quantifier may belong to its own side of an arrow, if the other side lacks its letter."""
     letters = {letter.text for letter in quantifier.parts[0]}
@@ -100,8 +104,7 @@ class Statements(Formulas):
                 "'for all' before a bracket", "that bracket's alone", "the whole arrow's"
             )
         # A quantifier at the end makes its letters indices from the start.
-        quantifiers = (atom for atom in self.atoms if atom.kind == "quantifier")
-        with self.context.binding([spelt([a]) for each in quantifiers for a in each.parts[0]]):
+        with self.context.binding(self.quantified()):
             start, found = self.at, self.arrows()
         if (quantifier := prefix or self.quantifier()) is not None:
             _require_plain_scope(self.atoms[start : self.at - (not prefix)], quantifier, prefix)
@@ -112,6 +115,19 @@ class Statements(Formulas):
                 text, every = quoted(self.atoms[start : self.at]), f"for all {found.letter}"
                 raise Ambiguous(text, f"that the condition holds {every}", "that it holds for one")
         return found
+
+    def quantified(self) -> list[str]:
+        """The letters of all quantifiers. That of another statement must capture no position."""
+        atoms = self.atoms
+        ends = [
+            k for k, a in enumerate(atoms) if a.is_sign(";") and not _letters(atoms[k + 1 : k + 2])
+        ]
+        start = max((k for k in ends if k < self.at), default=0)
+        own = atoms[start : min((k for k in ends if k >= self.at), default=None)]
+        for letter in {*_letters(atoms)}.difference(_letters(own)).intersection(words_in(own)):
+            if self.context.vocabulary.find([Atom("word", letter)], self.context.is_tex, ()):
+                raise Ambiguous(f"{letter} in {quoted(own)}", "every position", "the declared one")
+        return _letters(atoms)
 
     def quantifier(self) -> Atom | None:
         is_after_comma = self.sees(",", ";") and self.peek(1).kind == "quantifier"
@@ -241,7 +257,8 @@ class Statements(Formulas):
             if sides:
                 return _joined("not", self.compared("=", left, right))
             offset = first if second is tree.ZERO else tree.sub(first, second)
-            return Said(tree.relation(">", node("sqnorm", offset), tree.ZERO))
+            self.context.unequal.add(root := tree.relation(">", node("sqnorm", offset), tree.ZERO))
+            return Said(root)
         root = tree.relation("==" if sign == "=" else sign, first, second)
         if is_entry := len(sides) == 1:
             # An index runs over one length in a whole statement, which may settle that of an I.

@@ -87,7 +87,8 @@ _OPENING |= {"\\lVert": "‖", "\\lfloor": "⌊", "\\lceil": "⌈"} | {b: b for 
 _CLOSING = {"\\}": "⦄", "\\rbrace": "⦄", "\\rbrack": "]", "\\rangle": "⟩", "\\rvert": "|"}
 _CLOSING |= {"\\rVert": "‖", "\\rfloor": "⌋", "\\rceil": "⌉"} | {b: b for b in ")]}⟩⌋⌉"}
 _COMBINING = _table(hat="\u0302", bar="\u0304 \u0305", tilde="\u0303", underline="\u0332")
-_COMMANDS = {"ℓ": "ell", "∞": "infty", "∫": "int"}
+_COMMANDS = {"ϕ": "varphi", "ϵ": "varepsilon", "ϑ": "vartheta", "ϱ": "varrho"}
+_COMMANDS |= {"ℓ": "ell", "∞": "infty", "∫": "int"}
 _STYLES = {"BOLD": "mathbf", "SCRIPT": "mathcal", "DOUBLE-STRUCK": "mathbb"}
 
 _DISPLAY = r"\{(?:equation|align|aligned|gather|gathered|split|multline|eqnarray)\*?\}"
@@ -208,6 +209,10 @@ def tokens_of(text: str) -> list[Token]:
         raise ValueError(f"The text is longer than {MAX_LENGTH:,} characters.")
     if (number := _LIKE_EULER.search(text)) and (is_tex(text) or re.search(r"\be\b", text)):
         raise Ambiguous(f"'{number[0]}'", "a power of ten, as in 2·10^{-1}", "a multiple of e, 2·e")
+    if grouped := re.search(r"\d,0\d\d\b", text):
+        raise Ambiguous(f"'{grouped[0]}'", "one number, without its comma", "two")
+    if re.search(r"\b(np|numpy)\.m(ax|in)\b", text):
+        raise ValueError("The language has no maximum over entries. For two, write max(a, b).")
     text = _BETWEEN.sub(" ⏎ ", text.replace("$$", "$"))
     if not is_tex(text):
         text = _PLAIN_GAP.sub(r"\1 ⇥ ", text)

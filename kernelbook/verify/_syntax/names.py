@@ -200,9 +200,11 @@ class Scope:
         for call in filter(is_call, names + calls):  # whatever their arguments are
             self._note(call.data.function[0], _meaning(call))
         self._like_entries: set[Hashable] = set()  # of an array, whether or not those are printed
-        for name in (name for name in names if name.op == "symbol" and name.is_scalar):
+        rows, sizes = {label.row for label in labels}, dims(*roots)
+        for name in (name for name in names if name.op in ("symbol", "named") and name.is_column):
             stem, _, below = name.data.name.partition("_")
-            if stem in self._arrays and ENTRY.fullmatch(below) and name.data.tex is None:
+            is_placed = (ENTRY.fullmatch(below) or below in sizes) and name.data.tex is None
+            if is_placed and stem in (self._arrays if name.is_scalar else rows):
                 self._like_entries.add(_meaning(name))
 
     def has_name(self, tex: str) -> bool:

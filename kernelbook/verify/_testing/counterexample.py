@@ -7,7 +7,6 @@ equations, exactly or inside an interval that is shown to hold a solution.
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
@@ -53,6 +52,9 @@ class Referee:
         symbols = [unknown for unknown in self._sampler.unknowns if unknown.op == "symbol"]
         if sum(values[symbol].size for symbol in symbols) > _MOST_ENTRIES:
             return None
+        numerals = (u for u in self._sampler.unknowns if u.op == "unit" and u.data.name.isdecimal())
+        if any(int(unit.data.name) > values.length(unit.shape[0]) for unit in numerals):
+            return None
         written = {symbol: fractions(values[symbol]) for symbol in symbols}
         simple = {symbol: each(_simplest, grid) for symbol, grid in written.items()}
         verdicts = set()
@@ -63,16 +65,6 @@ class Referee:
             if False in verdicts:
                 return False
         return True if True in verdicts else None
-
-    def value(self, formula: Node, values: Values) -> Any:
-        """The formula's value, with its derivatives taken exactly; None if that is too costly."""
-        symbols = [unknown for unknown in tree.unknowns(formula) if unknown.op == "symbol"]
-        if sum(values[symbol].size for symbol in symbols) <= _MOST_ENTRIES:
-            with suppress(Undefined, Undecided):
-                point = Exact(values, {symbol: fractions(values[symbol]) for symbol in symbols})
-                grid = point[self._lower(formula)]
-                return each(lambda x: float(x.mid if hasattr(x, "mid") else x), grid).astype(float)
-        return None
 
     def _defined(self, point: Exact) -> Exact:
         for symbol, value in self._sampler.definitions.items():

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from kernelbook._typing import Array
+from kernelbook.verify._language.calculate import Calculator
 from kernelbook.verify._language.evaluate import Values
 from kernelbook.verify._language.formula import Formula, as_node
 from kernelbook.verify._syntax import examples, tree
@@ -39,10 +40,10 @@ class Instance:
     """One witness. Index it with a formula for its value, or with a string for a stored extra."""
 
     def __init__(self, values: Values, extras: Mapping[str, Any]) -> None:
-        self._values, self._extras = values, extras
+        self._values, self._extras, self._calculator = values, extras, Calculator.at(values)
 
     def __getitem__(self, key: Formula | str) -> Any:
-        return self._extras[key] if isinstance(key, str) else self._values.plain(as_node(key))
+        return self._extras[key] if isinstance(key, str) else self._calculator.plain(as_node(key))
 
 
 Comparisons: TypeAlias = Mapping[Formula, Callable[[Instance], Any]]
@@ -90,6 +91,12 @@ def _failure(goal: Node, values: Values) -> str:
     for head in dict.fromkeys(part.data for part in tree.walk(goal) if part.op == "apply"):
         call = examples.applied(head, head.arguments[1:])
         message += f"\nHere {inline(tree.relation('==', call, call.args[0]))}."
+    with suppress(Undefined):
+        message += _sides(goal, Calculator.at(values))
+    return message
+
+
+def _sides(goal: Node, values: Calculator) -> str:
     sides, place = [], ""
     if goal.op == "relation":
         sides = [values[side] for side in goal.args]
@@ -104,9 +111,9 @@ def _failure(goal: Node, values: Values) -> str:
         place = f"\nIt fails in entry {i if goal.is_column else (i, j)}, counting from 1."
         sides = [side[entry] for side in sides]
     if not sides:
-        return message + place
+        return place
     left, right = (_numbers(side, 10) for side in sides)
-    return f"{message}{place}\nThe left side is {left} and the right side is {right}."
+    return f"{place}\nThe left side is {left} and the right side is {right}."
 
 
 class Evidence:
@@ -245,10 +252,17 @@ class Evidence:
         shrinker = Shrinker(self._sampler, lambda v: is_false(goal, v), 12 if is_slow else 90)
         return next((v for v in shrinker.smaller(values) if self._judge(goal, v) is False), values)
 
+    def _is_cleared(self, goal: Node, values: Values) -> bool:
+        """Whether only rounding, or a finite difference, made the goal seem false."""
+        if (truth := self._judge(goal, values)) is None:
+            with suppress(Undefined):
+                return Calculator.at(values).holds(goal, ties=True)
+        return bool(truth)
+
     def require_no_doubt(self) -> None:
         """Refuse a witness that seems to break a goal, unless exact arithmetic clears it."""
         for goal, values in ((p, v) for p in self._parts for v in self._values):
-            if is_false(goal, values, ties=True) and not self._judge(goal, values):
+            if is_false(goal, values, ties=True) and not self._is_cleared(goal, values):
                 raise Undecided(
                     f"In floating point this fails:{_failure(goal, values)}\n"
                     "That could not be confirmed exactly. Give a witness in round numbers."
@@ -327,21 +341,17 @@ class Evidence:
         found = Shrinker(self._sampler, is_wrong, 30).smaller(instance._values)
         return Instance(next(found), instance._extras)
 
-    def _is_close(self, result: Any, value: Any, root: Node) -> bool:
-        computed, expected = _real(result), np.squeeze(value)
+    def _differs(self, formula: Formula, result: Any, instance: Instance) -> bool:
+        root, computed = as_node(formula), _real(result)
+        try:
+            expected = np.squeeze(instance[formula])
+        except Undefined as failure:
+            at = describe(instance._values)
+            raise Undecided(f"{inline(root)} has no value at {at}: {failure}") from None
         # A lone symbol may be what a solver leaves of a zero.
         scale = max(_scale(root, each._values) for each in self._compared) if root.args else 1
         allowed = self.tolerance * max(min(1.0, scale or 1), np.abs(expected).max())
-        return computed.shape == expected.shape and np.allclose(computed, expected, 0, allowed)
-
-    def _differs(self, formula: Formula, result: Any, instance: Instance) -> bool:
-        root = as_node(formula)
-        if self._is_close(result, instance[formula], root):
-            return False
-        # A finite difference can be wrong where the code is right.
-        is_rough = any(part.op in tree.DERIVATIVES for part in tree.walk(root))
-        exact = self._referee.value(root, instance._values) if is_rough else None
-        return exact is None or not self._is_close(result, exact, root)
+        return computed.shape != expected.shape or not np.allclose(computed, expected, 0, allowed)
 
     def _require_equal(self, formula: Formula, result: Any, instance: Instance) -> None:
         if self._differs(formula, result, instance):
