@@ -127,7 +127,10 @@ class _Fold:
 
     def _try(self, blank: Any, candidate: Candidate) -> Outcome:
         job, machine, self._is_uncapped = self.job, object.__new__(type(blank)), False
-        vars(machine).update(deepcopy(vars(blank)))
+        is_plain = all(
+            isinstance(value, float | int | str | None) for value in vars(blank).values()
+        )
+        vars(machine).update(vars(blank) if is_plain else deepcopy(vars(blank)))
         vars(machine).update(candidate.penalties)
         outcome: Outcome = {f"{part}_scores": job.failed_score for part in self.rows}
         outcome |= {"fit_error": None, "score_time": 0.0}

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
@@ -213,7 +214,7 @@ class Gram:
         self._tiles.gram(self.X, self._rows, K := np.empty((len(self), len(self))))
         return K
 
-    @property
+    @cached_property
     def is_stored(self) -> bool:
         """Whether the caller gave this very matrix, so that the block of all points is free."""
         return self.kernel.kind == "precomputed" and self._is_everything(self._rows)

@@ -75,6 +75,8 @@ class Memo:
     def __init__(self, distances: Distances, train: Indices, n_fits: int) -> None:
         self._distances, self._train, self.n_fits = distances, train, n_fits
         self.basis: Any = None  # kernel ridge's
+        self.batches: dict[bytes, Any] = {}  # a classifier's
+        self._prepared: tuple[Any, dict[str, Any]] | None = None
         self._grams: dict[bytes, Gram] = {}
         self._has_overflowed = False
         self._room = spare_floats() // 4  # the rest is for the distances and the fit itself
@@ -91,6 +93,14 @@ class Memo:
         """Whether the last fit left every multiplier below its bound."""
         below = [(beta < C).all() for beta, C in self.solutions.values()]
         return bool(below) and all(below)
+
+    def prepared(self, model: Any, prepare: Callable[[], Any]) -> Any:
+        """Return what the first fit prepared, and give `model` the attributes that this set."""
+        if self._prepared is None:
+            known = set(vars(model))
+            self._prepared = prepare(), {k: v for k, v in vars(model).items() if k not in known}
+        vars(model).update(self._prepared[1])
+        return self._prepared[0]
 
     def gram(self, rows: Indices, build: Callable[[], Gram]) -> Gram:
         """Return the Gram matrix of `rows`, from `build` at first, and stored if there is room."""

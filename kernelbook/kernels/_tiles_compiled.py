@@ -171,7 +171,7 @@ def _strip(
 
 
 @helper()
-def _aligned(size: int, like: Array) -> Array:
+def aligned(size: int, like: Array) -> Array:
     """Allocate on a cache line's boundary, so that no vector straddles two."""
     space = np.empty(size + 16, like.dtype)
     skip = (-np.int64(space.ctypes.data) % 64) // like.itemsize
@@ -185,7 +185,7 @@ def pack(
 ) -> Array:  # fmt: skip
     """Lay the right-hand points out as panels of _WIDTH columns, padded with zeros to a STRIP."""
     D, count = Z.shape[1], -(-len(columns) // STRIP) * (STRIP // _WIDTH)
-    panels = _aligned(count * (D + 2) * _WIDTH, like).reshape(count, D + 2, _WIDTH)
+    panels = aligned(count * (D + 2) * _WIDTH, like).reshape(count, D + 2, _WIDTH)
     panels[len(columns) // _WIDTH :] = 0.0
     for n in range(len(columns)):
         panel, lane, row, norm = n // _WIDTH, n % _WIDTH, columns[n], 0.0
@@ -304,7 +304,7 @@ def evaluate(
     """
     D, gaussian, stores = X.shape[1], degree == GAUSSIAN, len(weights) == 0
     left = np.zeros((_TILE_ROWS, D + 2), weights.dtype)
-    tile = _aligned(_TILE_ROWS * _TILE_COLUMNS, weights).reshape(_TILE_ROWS, _TILE_COLUMNS)
+    tile = aligned(_TILE_ROWS * _TILE_COLUMNS, weights).reshape(_TILE_ROWS, _TILE_COLUMNS)
     power, zero = np.empty(_TILE_COLUMNS), left[0, 0]
     for first in range(0, len(columns), _TILE_COLUMNS):
         chunk = columns[first : first + _TILE_COLUMNS]

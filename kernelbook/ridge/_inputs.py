@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_array
 
-from kernelbook._shared.checks import check_number
+from kernelbook._shared.checks import all_finite, check_number
 from kernelbook._shared.cholesky import BLOCK
 from kernelbook._shared.memory import require_memory
 from kernelbook._typing import Array, Matrix
@@ -13,8 +13,9 @@ from kernelbook._typing import Array, Matrix
 
 def check_targets(y: Any) -> Array:
     """Return the targets as the float columns of a new array."""
-    y = check_array(y, ensure_2d=False, dtype=np.float64, copy=True, input_name="y")
-    return y.reshape(len(y), -1)
+    if not (type(y) is np.ndarray and y.dtype == float and y.ndim == 1 and all_finite(y)):
+        y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")  # a slow call
+    return np.array(y).reshape(len(y), -1)
 
 
 def check_alpha(alpha: Any, length: int, item: str) -> Array:

@@ -1,7 +1,7 @@
 """Classification by one machine for each pair of classes, in scikit-learn's layout."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate, combinations
 from typing import Any, Self
 
@@ -73,12 +73,25 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
         -------
         self
         """
+        prepare = partial(self._task, X, y, sample_weight)
+        task, labels, sizes = self._memo.prepared(self, prepare) if self._memo else prepare()
+        self._check_parameters(sizes)
+        machines, sigmoids = self._fit_pairs(task._replace(model=self))
+        support = self._lay_out(labels, machines)
+        self._store(task.X, task.kernel, support, machines.biases, machines.certificates)
+        self._complain(machines.complaints.tolist())
+        self._finish(machines)
+        self.probA_, self.probB_ = sigmoids
+        self._predicts_by_vote = True
+        return self
+
+    def _task(self, X: Matrix, y: Any, sample_weight: Any) -> tuple[Task, Indices, Array]:
+        """Do what no penalty changes. Return it with the rows' labels and the classes' weights."""
         X, y = self._check_training(X, y, order="C")
         check_labels(y)
         self._wants_class_scores()
         row_weights = check_weights(sample_weight, X.shape[0])
         labels, weights = self._weigh_classes(np.asarray(y), row_weights)
-        self._check_parameters(np.bincount(labels, weights)[: len(self.classes_)].astype(float))
         n_classes = len(self.classes_)
         settings = self._settings(
             X,
@@ -87,17 +100,9 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
         kernel = self._fit_kernel(X, row_weights)
         members = [(labels == label).nonzero()[0] for label in range(n_classes)]
         folds = self._folds(members, len(labels)) if _wants_probabilities(self) else None
-        is_stored = settings.memo is not None and settings.memo.holds_values
-        tiles = None if is_stored else shared_tiles(kernel, X, (labels < n_classes).nonzero()[0])
+        tiles = shared_tiles(kernel, X, (labels < n_classes).nonzero()[0])
         task = Task(self, kernel, tiles, X, members, weights, settings, folds, row_weights)
-        machines, sigmoids = self._fit_pairs(task)
-        support = self._lay_out(labels, machines)
-        self._store(X, kernel, support, machines.biases, machines.certificates)
-        self._complain(machines.complaints.tolist())
-        self._finish(machines)
-        self.probA_, self.probB_ = sigmoids
-        self._predicts_by_vote = True
-        return self
+        return task, labels, np.bincount(labels, weights)[:n_classes].astype(float)
 
     def _fit_pairs(self, task: Task) -> tuple[Machines, Array]:
         """Return every pair's machine, and `probA_` and `probB_`."""
@@ -314,7 +319,13 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
 
 
 def _fit_batch(task: Task, pairs: Indices) -> tuple[Machines, Array]:
-    return Batch(task, pairs).fit()
+    if (memo := task.settings.memo) is None:
+        return Batch(task, pairs).fit()
+    batch = memo.batches.pop(key := pairs.tobytes(), None) or Batch(task, pairs)
+    if memo.holds_values:  # or else it would keep room for a block of its own
+        memo.batches[key] = batch
+    batch.task = task
+    return batch.fit()
 
 
 def _block_rows(task: Task) -> int:

@@ -7,7 +7,8 @@ import numpy as np
 
 from kernelbook._shared.compiled import compiled, helper
 from kernelbook._typing import Array, Indices
-from kernelbook.svm._solver.newton_compiled import extremes, newton
+from kernelbook.kernels._tiles_compiled import aligned
+from kernelbook.svm._solver.newton_compiled import BAND, extremes, newton
 from kernelbook.svm._solver.rows import DONE, GOING, UNSCORED, Rows
 from kernelbook.svm._solver.steps_compiled import Shape, fetch, point_of, push, smo
 
@@ -82,6 +83,7 @@ def descend(
             if u[n] and turn >= size:
                 push(rows, shape, place, u[n], v)
         stages[k], work, credit, rank = min(stages[k], GOING), 0.0, 0.0, _FIRST_RANK
+        first_gap = 0.0
         while stages[k] == GOING:
             if max(work, total) >= most_work or rows.left[1] < 0:
                 return len(layout) - k
@@ -92,11 +94,15 @@ def descend(
                 break
             # The rank is unknown, so a small basis is tried first.
             width = min(n_free, rank)
-            price = 3000 + 20 * size + n_free * size + width * (100 + width * (10 + width / 25))
+            price = 3000 + 20 * size + n_free * size + width * (100 + width * (5 + width / 200))
             price *= min(1.0, 0.3 + size / 400)  # on a tiny problem, one call ends the work
+            first_gap = max(first_gap, gap)
+            if 1e4 * goal < gap < 0.01 * first_gap:  # the bounds are found, and SMO has far to go
+                price /= 2
             if credit > price and rank < 3 * largest:
                 room = min(size, largest, rank, 2 * n_free + 64)
-                R = np.empty((room, room))
+                side = -(-room // BAND) * BAND
+                R = aligned(side * side, reals).reshape(side, side)
                 taken, spent, is_full = newton(
                     rows, shape, u, v, lower, upper, goal, left, 4 * work, R, reals, numbers
                 )

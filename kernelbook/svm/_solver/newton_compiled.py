@@ -17,6 +17,7 @@ from kernelbook.svm._solver.rows import Rows
 from kernelbook.svm._solver.steps_compiled import FAR, Shape, fetch, point_of, push, subtract
 
 _DAMPING = 1e-13  # of the diagonal, since K is often singular
+BAND = 8  # rows of R that are factorized together. Its side is a multiple of this.
 _FLAT = 1e-9  # a squared pivot below this share of the diagonal opens a flat direction
 
 
@@ -62,6 +63,57 @@ def _substitute(R: Array, x: Array) -> None:
     for i in range(len(x)):
         x[i] /= R[i, i]
         subtract(x[i + 1 :], x[i], R[i, i + 1 :])
+
+
+@helper(_nrt=False, fastmath={"contract"})
+def _eliminate(R: Array, i: int, k: int, start: int, end: int) -> None:
+    """Eliminate rows i to i + 3 from rows k and k + 1, in one pass."""
+    first, second = R[k, start:end], R[k + 1, start:]
+    a, b, c, d = R[i, start:], R[i + 1, start:], R[i + 2, start:], R[i + 3, start:]
+    p = R[i, k], R[i + 1, k], R[i + 2, k], R[i + 3, k]
+    q = R[i, k + 1], R[i + 1, k + 1], R[i + 2, k + 1], R[i + 3, k + 1]
+    for n in range(len(first)):
+        w, x, y, z = a[n], b[n], c[n], d[n]
+        first[n] = first[n] - p[0] * w - p[1] * x - p[2] * y - p[3] * z
+        second[n] = second[n] - q[0] * w - q[1] * x - q[2] * y - q[3] * z
+
+
+@helper(_nrt=False)
+def _enlist(rows: Rows, shape: Shape, split: int, count: int, numbers: Indices) -> int:
+    """List the first of the queue as the basis; return how many have their rows."""
+    for i in range(count):
+        n = numbers[5, i]
+        numbers[0, i], numbers[1, i] = n, point_of(rows, shape, n)
+        numbers[2, i], numbers[3, i] = fetch(rows, shape, n), n >= split
+        if numbers[2, i] < 0:
+            return i
+    return count
+
+
+@helper(_nrt=False)
+def _factor(K: Array, scale: float, numbers: Indices, count: int, R: Array) -> int:
+    """Fill R for a whole basis, in bands that stay in cache. Return how far no pivot is flat."""
+    points, places, groups = numbers[1], numbers[2], numbers[3]
+    for top in range(0, count, BAND):
+        end = min(top + BAND, count)
+        for k in range(top, end):
+            values, row, group = K[places[k]], R[k], groups[k]
+            for n in range(np.uintp(top), np.uintp(count)):
+                row[n] = values[np.uintp(points[n])] + scale * (groups[n] == group)
+        for i in range(0, top, 4):
+            for k in range(top, end, 2):
+                _eliminate(R, i, k, top, count)
+        for k in range(top, end):
+            row, own = R[k, k:count], abs(K[places[k], points[k]]) + scale
+            for i in range(top, k):
+                subtract(row, R[i, k], R[i, k:])
+            if not row[0] > _FLAT * own:
+                return k
+            pivot = np.sqrt(row[0] + _DAMPING * own)
+            for n in range(len(row)):
+                row[n] *= 1 / pivot
+            row[0] = pivot
+    return count
 
 
 @helper(_nrt=False)
@@ -172,8 +224,17 @@ def newton(
         count = _candidates(
             u, v, lower, upper, split, biases, tol / 4, is_basic, most, queue, wishes
         )
-        is_first = steps == 0
-        for turn in range(count + 1):
+        is_first, ready = steps == 0, np.intp(0)
+        if is_first and not size:
+            width = _enlist(rows, shape, split, min(count, room), numbers)
+            size = ready = _factor(K, scale, numbers, width, R)
+            for i in range(size):
+                is_basic[basis[i]], white[0, i], white[1, i] = 1, 1 - groups[i], groups[i]
+                white[2, i] = v[basis[i]] - biases[groups[i]]
+            for g in range(3):
+                _substitute(R, white[g, :size])
+            work += size * (30 + width * (2 + size / 200))
+        for turn in range(ready, count + 1):
             if turn < count and size < room and work < most_work and steps < max_steps:
                 n = queue[turn]
                 group, is_free = int(n >= split), lower[n] < u[n] < upper[n]
