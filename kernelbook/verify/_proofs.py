@@ -28,7 +28,6 @@ from kernelbook.verify._syntax.binding import (
     laws_of_weights,
     require_no_condition_on_bound,
     require_one_meaning,
-    require_unordered_numerals,
 )
 from kernelbook.verify._syntax.errors import CheckFailed, Stuck, Undecided
 from kernelbook.verify._syntax.latex import inline
@@ -119,7 +118,6 @@ def admit(*roots: Node) -> None:
     require_short(*roots)
     require_few_entries(*roots)
     require_one_meaning(*roots)
-    require_unordered_numerals(*roots)
 
 
 def _tolerance(tolerance: float | None, statements: list[Node]) -> float:

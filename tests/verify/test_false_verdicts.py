@@ -861,9 +861,16 @@ def test_an_unknown_function_has_a_value_beside_a_derivative_but_no_slope():
 
 
 def test_a_numeral_is_not_taken_for_another_position():
-    A, (first, second) = kv.matrix("A", N, N), kv.index("1 2", N)
-    with pytest.raises(ValueError, match="by a letter"):
+    A, (first, second), n = (
+        kv.matrix("A", N, N),
+        kv.index("1 2", N),
+        kv.scalar("n", nonnegative=True),
+    )
+    with pytest.raises(Undecided):
         refute(A[first, second] == 0, given=kv.lower_triangular(A))
+    assert refute(A[second, first] == 0, given=kv.lower_triangular(A))
+    with pytest.raises(Undecided):
+        kv.induction(sqnorm(u) == n**2, count=n, start={u: 0}, update={u: u + first})
     with pytest.raises(ValueError, match="without a gap"):
         kv.index("2 3", N)
 
@@ -946,3 +953,15 @@ def test_a_name_that_reads_as_a_row_or_a_last_entry_is_underlined():
     X = kv.matrix("X", N, N, row="x")
     for name, beside in ((kv.vector("x_1", N), X @ u), (kv.scalar("u_N"), u)):
         assert "underline" in (name + beside >= 0).latex()
+
+
+def test_a_counterexample_is_printed_to_the_digits_that_make_it_one():
+    with pytest.raises(Refuted, match=r"at x = 100000(1|0\.\d+)\."):
+        prove(x <= 1000000, given=x <= 1000001)
+
+
+def test_an_inverse_entry_absolute_entries_and_sigma_print_as_what_they_are():
+    Sigma, i = kv.matrix("Sigma", N, N), kv.index("i", N)
+    assert kv.inv(Sigma[i, i]).latex() == r"(\Sigma_{ii})^{-1}"
+    assert "abs" in sqnorm(u / abs(u)).latex()
+    assert "(Σ_ii) u_i = 0" in repr(refute(Sigma[i, i] * u[i] == 0))

@@ -174,6 +174,20 @@ def test_no_script_is_dropped_from_a_declaration(text):
         ("ϕ = φ", "ϕ, φ ∈ R", "two fonts"),
         ("2 (1,000 + x) = 2000 + 2x", "x ∈ R", "without its comma"),
         ("np.max(u, 0) >= 0", "u ∈ R^N", "no maximum"),
+        (r"\frac{d^2}{dt^2} \sqrt{t} > 0", "x ∈ R^d; t > 0", "a derivative"),
+        ("a b > 0 for all a, b > 0", "a, b ∈ R", "a condition"),
+        (r"|x| = x, \quad x \ge 0", "x ∈ R", "a condition"),
+        ("f[x+y] = f[x] + f[y]", "x, y ∈ R; f(x) = x^2", "an argument"),
+        (r"[x \; y]^\top = [y \; x]^\top", "x, y ∈ R", "with commas"),
+        ("[A 0; 0 B] = [B 0; 0 A]", "A, B ∈ R^{N×N}", "with commas"),
+        (r"\frac{d}{dx} \left. x^2 \right|_{x=1} = 0", "x ∈ R", "comes first"),
+        ("u[N-1] <= norm(u)", "u ∈ R^N", "an entry"),
+        (r"I_{3 \times 2} I_{3 \times 2}^T = I_3", "x ∈ R", "not square"),
+        (r"|x| = x \quad \text{(assume $x$ is positive)}", "x ∈ R", "is a condition"),
+        ("x <= 0", "x ∈ R, non-positive", "leave it out"),
+        (r"\nabla (2 f(t)) = 2 \nabla f(t)", "t ∈ R; u ∈ R^N; f(t) = t u'u", "Say by what"),
+        ("x^+ x = x^2", "x > 0", "a part of a number"),
+        (r"\sqrt10 = 0", "x ∈ R", "first digit"),
     ],
 )
 def test_what_would_be_misread_is_refused(text, symbols, cause):
@@ -184,6 +198,11 @@ def test_what_would_be_misread_is_refused(text, symbols, cause):
 @pytest.mark.parametrize(
     ("true", "false", "symbols"),
     [
+        (
+            r"\begin{multline} a (a + b) = a^2 + 2ab \\ - ab = a^2 + ab \end{multline}",
+            r"\begin{multline} a (a + b) = a^2 + ab \\ - ab = a^2 \end{multline}",
+            "a, b ∈ R",
+        ),
         (r"$$2a = 0$$ $$2b = 2$$", r"\[ a = 1 \] \[ b = 0 \]", "a ∈ {0}; b ∈ {1}"),
         (r"a^2 + 1 = a^2 \\ &\quad + 1 \ge 1", r"a^2 = a^2 \\ &\quad + 1 \ge 0", "a ∈ R"),
         (

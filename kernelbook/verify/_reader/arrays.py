@@ -17,8 +17,9 @@ from kernelbook.verify._reader.atoms import (
 from kernelbook.verify._reader.cursor import Cursor, Said
 from kernelbook.verify._reader.functions import call, function_called
 from kernelbook.verify._reader.indexed import Value, is_any_zero
+from kernelbook.verify._reader.layout import KEYWORDS
 from kernelbook.verify._reader.scripts import constant_of
-from kernelbook.verify._reader.tokens import Ambiguous
+from kernelbook.verify._reader.tokens import THIN, Ambiguous
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.tree import Dim, Node, node
 
@@ -91,6 +92,18 @@ def _could_be_row(atoms: Sequence[Atom]) -> bool:
     return are_plain and len(atoms) > 1 and all(atom.is_spaced for atom in atoms[1:])
 
 
+def _refuse_spaced_entries(cursor: Cursor, group: Atom, members: list[list[Atom]]) -> None:
+    """Spaces part the entries of [x \\; y], of [x y]' and of [A 0; 0 B]."""
+    is_turned = spelt(group.script("^")) in ("T", "ᵀ", "′") and not members[1:]
+    for member in members:
+        are_operands = all(is_operand(atom) and atom.text not in KEYWORDS for atom in member)
+        has_gap = are_operands and any(atom.is_spaced == THIN for atom in member[1:])
+        is_row = _could_be_row(member) and not cursor.context.is_tex
+        has_zero = any(atom.text == "0" for atom in member)
+        if has_gap or (is_row and (is_turned or has_zero)):
+            raise Ambiguous(quoted([group]), "a list, with commas", "a product, with ·")
+
+
 def listed(cursor: Cursor, group: Atom) -> Node | None:
     """The vector or matrix in brackets; None if they hold one formula."""
     is_spaced = not cursor.context.is_tex
@@ -101,6 +114,8 @@ def listed(cursor: Cursor, group: Atom) -> Node | None:
         lines = lines if is_table else [group.parts[0]]
     rows = [_members(line, is_spaced) for line in lines]
     members = [member for row in rows for member in row]
+    if group.is_group("[]"):
+        _refuse_spaced_entries(cursor, group, members)
     if len(members) == 1:
         return None
     is_bare = not any(atom.is_sign(",", ";") for atom in group.parts[0])

@@ -23,10 +23,11 @@ _TWO_PARTS = {f"{size}{name}": name for size in ("", "t", "d", "c") for name in 
 _BRACKETING = {"norm": "‖", "abs": "|"}
 _CLOSERS = dict(zip("([{⦃⟨⌊⌈|‖.", [")]", "])", *"}⦄⟩⌋⌉|‖|"], strict=True))
 _MARKS = {"star": "⋆", "prime": "′"}
+_REASONS = ("since", "as", "because", "by", "using", "from")
 # A remark that opens with such a word, or compares or describes something without giving a reason.
 _CONDITION = re.compile(
-    r"\W*(?:(for|given|with)\b|.*\b(if|when(ever)?|where|provided|assuming|unless|only|valid)\b"
-    r"|(?!\W|since|as\b|because|by\b|using|from)(?!.*\b(is|are)\b)"
+    r"\W*(?:(for|given|with|assume|suppose|mod)\b|.*\b(if|when(ever)?|where|provided|assuming|unless|only|valid)\b"
+    rf"|(?!\W|({'|'.join(_REASONS)})\b)(?!.*\b(is|are)\b)"
     r".*([=<>∈≻⪰]|symmetric|invertible|singular|definite|positive|negative|nonzero|orthogonal))",
     re.IGNORECASE,
 )
@@ -314,6 +315,8 @@ class _Nester:
             return [Atom("group", _BRACKETING[name] * 2, [self.argument()])]
         if name == "sqrt" and self.is_tex and self.peek().text != "(":
             degree = self.group(self.take()).parts if self.peek().text == "[" else []
+            if self.peek().kind == "number" and self.peek().text[1:]:
+                raise Ambiguous(f"√{self.peek().text}", "all of it, in braces", "its first digit")
             return [Atom("root", "sqrt", [self.argument(), *degree])]
         return [self.word(name)]
 
@@ -334,7 +337,9 @@ class _Nester:
             depth += (token.text == "{") - (token.text == "}")
             text += " " * token.is_spaced + token.text
         first, *words = re.findall(r"\w+", text) or [""]
-        is_described = first != "a" and self.spelling.is_name(first) and "is" not in words
+        is_reason = first.lower() in _REASONS or words[:1] in (["is"], ["has"])
+        names = (word for word in (first, *words) if word != "a" and self.spelling.is_name(word))
+        is_described = any(names) and not is_reason
         if is_described or _CONDITION.match(text):
             raise ValueError(f"The remark {text.strip(' {')} is a condition. Put it in given=.")
         return [Atom("remark", re.sub(r"[{}\\#%&_^$]", "", text).strip("() "))]
@@ -429,6 +434,8 @@ class _Nester:
         kind, run, _ = self.peek()
         if sign and kind == "close":  # as in the limit at 0^+
             return sign
+        if sign and self.peek().is_spaced:
+            raise Ambiguous(f"^{sign[0].text}", "a part of a number, [x]_+", "a power, in braces")
         if kind == "letters" and run[0] == "T" and not self.spelling.is_name(run) and run != "Tr":
             self.cut(1)
         found = self.accented(self.unit())

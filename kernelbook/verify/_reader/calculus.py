@@ -233,11 +233,9 @@ def is_derivative(cursor: Cursor, fraction: Atom) -> bool:
     if all(part and _is_d(cursor, part[0]) for part in fraction.parts):
         return True
     top, bottom = fraction.parts
-    if (
-        top
-        and len(bottom) == 2
-        and spelt(top[:1]) == spelt(bottom[:1]) == "d"
-        and not (top[0].fonts or bottom[0].fonts)
+    are_letters = top and bottom[1:] and all(atom.kind == "word" for atom in bottom)
+    if are_letters and all(
+        part[0].text == "d" and not part[0].script("_") for part in (top, bottom)
     ):
         raise Ambiguous(quoted([fraction]), "a derivative, with ∂", "a ratio with the symbol d")
     return False
@@ -268,6 +266,10 @@ def _operand(cursor: Cursor, variables: Sequence[Value]) -> Value:
     """What a derivative applies to: the product that follows."""
     first, after = cursor.peek(), cursor.peek(1)
     name, start = cursor.name(), cursor.at
+    if first.kind == "group" and "=" in spelt(first.script("_")):
+        raise Ambiguous(
+            quoted([first]), "that the derivative comes first", "the value, in brackets"
+        )
     if name and cursor.peek(name.length).is_sign("/"):
         text = f"The derivative of {quoted(cursor.atoms[start : start + name.length + 2])}"
         raise Ambiguous(text, "that of the first part, divided", "that of the whole product")
@@ -394,7 +396,8 @@ def nabla(cursor: Cursor, sign: Atom) -> Value:
         under = arguments_of(body)
     vectors = [s for s in tree.unknowns(*under) if s.op == "symbol" and s.is_column]
     vectors = [s for s in vectors if not s.is_scalar] or vectors
-    if len(vectors) != 1 or shape_of(body) != tree.SCALAR:
+    holds_call = not is_call(array) and any(map(is_call, visible(array)))
+    if len(vectors) != 1 or shape_of(body) != tree.SCALAR or holds_call:
         raise ValueError(r"Say by what the gradient is taken, as in \nabla_w.")
     return substitute(as_array(_differentiated(body, vectors * order)), point)
 

@@ -175,8 +175,10 @@ def _subjects(atoms: Sequence[Atom]) -> Iterator[tuple[list[Atom], list[Atom]]]:
             # As in 0 < p < 1.
             yield [rest[1]], [Atom("sign", rest[0].text.replace("<", ">")), first]
             first, *rest = rest[1:]
-        is_word = len(first.text) > 3 and first.kind == "word" and not is_greek(first.text)
-        if (is_word or first.text in ("all", "not")) and rest and rest[0].text not in ("∈", "in"):
+        is_word = first.text[1:] and first.kind == "word" and not is_greek(first.text)
+        is_short = len(first.text) < 4 and first.text not in ("all", "not")
+        is_named = rest and is_short and (rest[0].text in RELATIONS or rest[0].is_group("()"))
+        if is_word and rest and not (is_named or rest[0].text in ("∈", "in")):
             raise ValueError(f"If {first.text} is a name, declare it with ∈. If not, leave it out.")
         names.append(first)
         if rest:

@@ -154,7 +154,13 @@ class Formulas(Cursor):
             raise Ambiguous(quoted([after]), "a condition, after 'if'", "a factor, 0 or 1, in []")
         if is_last and after.is_spaced and re.fullmatch(r"\(\d+(\.\d+)?\)", spelt([after])):
             raise Ambiguous(quoted([after]), "a factor, with · before it", "the equation's number")
-        return self.as_value(self.factor())
+        follows_array = not _is_scalar(self.as_value(self.factors[-1]))
+        is_index = (
+            follows_array and after.is_group("[]") and not (after.is_spaced or after.script("_"))
+        )
+        if _is_scalar(found := self.as_value(self.factor())) and is_index:
+            raise Ambiguous(quoted([before, after]), "an entry, with a subscript", "a product, ·")
+        return found
 
     def side_by_side(self, factors: list[Value]) -> Value:
         """Their product. In A x'y, the factor x' waits for y."""

@@ -157,6 +157,8 @@ def _by_name_alone(cursor: Cursor, found: Found) -> Value:
     """A function without its arguments, unless they follow its scripts, as in K⁻¹(θ)."""
     call, group = found.name.meaning, cursor.peek()
     cursor.context.functions_named += 1
+    if group.is_group("[]", "⦃⦄") and not group.script("_"):
+        raise Ambiguous(quoted([group]), "a factor, with · before it", "an argument, in ( )")
     is_applied = calculus.could_be_arguments(cursor, arguments_of(call))
     has_prime = any(where == "^" and "′" in spelt(script) for where, script in found.scripts)
     if has_prime and (is_applied or all(each.is_scalar for each in arguments_of(call))):
@@ -192,6 +194,8 @@ def _filled(cursor: Cursor, atom: Atom) -> Value:
         scripts = _above(atom.scripts)
     else:
         dims, scripts = [sizes.of(atom)], atom.scripts
+    if atom.text == "I" and len(set(dims)) > 1:
+        raise ValueError(f"{quoted([atom])} is not square.")
     if atom.text == "I":
         return with_scripts(cursor, tree.eye(dims[0]), scripts)
     if atom.text == "0":

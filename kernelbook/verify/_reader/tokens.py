@@ -94,6 +94,7 @@ _STYLES = {"BOLD": "mathbf", "SCRIPT": "mathcal", "DOUBLE-STRUCK": "mathbb"}
 _DISPLAY = r"\{(?:equation|align|aligned|gather|gathered|split|multline|eqnarray)\*?\}"
 # Where one displayed formula ends and another begins.
 _BETWEEN = re.compile(rf"(?:\$|(?<!\\)\\[\])]|\\end{_DISPLAY})\s*(?:\$|\\[(\[]|\\begin{_DISPLAY})")
+_ONE_STATEMENT = re.compile(r"\\begin\{multline.*?\\end\{multline", re.S)
 _COMPARES = re.compile(r"[=<>≤≥≠]|\\(?:[lgn]eq?|in)\b")
 _PIECE = re.compile(r"\\(?:text|begin|end)\{[^{}]*\}|\\[A-Za-z]+|\S")
 _JOINT = re.compile(r"[+&,;]|\\(?:text|begin|end)\{.*")
@@ -213,6 +214,7 @@ def tokens_of(text: str) -> list[Token]:
         raise Ambiguous(f"'{grouped[0]}'", "one number, without its comma", "two")
     if re.search(r"\b(np|numpy)\.m(ax|in)\b", text):
         raise ValueError("The language has no maximum over entries. For two, write max(a, b).")
+    text = _ONE_STATEMENT.sub(lambda lines: lines[0].replace("\\\\", " "), text)
     text = _BETWEEN.sub(" ⏎ ", text.replace("$$", "$"))
     if not is_tex(text):
         text = _PLAIN_GAP.sub(r"\1 ⇥ ", text)

@@ -59,14 +59,6 @@ def require_one_meaning(*roots: Node) -> None:
                 )
 
 
-def require_unordered_numerals(*roots: Node) -> None:
-    """An index named 1 is any position, which is as good as the first unless order matters."""
-    parts = tree.walk(*roots)
-    numbered = {p.shape[0] for p in parts if p.op == "unit" and p.data.name.isdecimal()}
-    if any(numbered.intersection(tree.simple_dims(p.shape)) for p in parts if p.op == "tril"):
-        raise ValueError("An index is any position, so name it by a letter beside a triangle.")
-
-
 def free(root: Node) -> list[Node]:
     """The parts of a formula, without the variables that it binds itself."""
 

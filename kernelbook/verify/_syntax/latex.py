@@ -82,7 +82,8 @@ def _product(left: Text, right: Text, between: str = " ") -> Text:
     first, second = left.within(PRODUCT), right.within(OPEN)
     is_numeral = re.match(r"\d|\\tfrac" + r"|\\frac\{\d" * first[-1].isdigit(), second)
     is_like_sigmoid = first.endswith(r"\sigma") and re.match(r"(\\left|\\bigl)?\(", second)
-    is_like_point = first.endswith("}") and r"{\partial" in first and re.match(r"\(-\S+\)", second)
+    is_negative = re.match(r"(\\left|\\bigl)?\( ?-", second)
+    is_like_point = first.endswith("}") and r"{\partial" in first and is_negative
     is_like_event = first.endswith(r"\mathbf{1}") and re.match(r"(\\left)?\[", second)
     if (is_numeral or is_like_sigmoid or is_like_point or is_like_event) and "odot" not in between:
         between = r" \cdot "
@@ -277,15 +278,15 @@ class _Printer:
                 return self._times(self.text(left), self.text(right), between)
             case "div", (top, bottom):
                 return self._fraction(top, bottom)
-            case "pow", (base, _) if base.op == "abs" and not (self.at or base.is_scalar):
-                # Or it would read as a squared length.
-                return _raised(Text(_bracket(self.text(base).tex)), self._exponent(root))
-            case "pow", (base, _) if _is_matrix_entry(base) and self._exponent(root)[0] == "-":
-                # Or it would read as an entry of the inverse.
-                return _raised(Text(_bracket(self.text(base).tex)), self._exponent(root))
             case "pow", (base, _):
-                return _raised(self.text(base), self._exponent(root))
+                return self._power(base, self._exponent(root))
         return None
+
+    def _power(self, base: Node, exponent: str) -> Text:
+        """Every power and inverse. That of an entry must not read as an entry of the inverse."""
+        text = self.text(base)
+        is_unclear = _is_matrix_entry(base) and exponent.startswith("-")
+        return _raised(Text(_bracket(text.tex)) if is_unclear else text, exponent)
 
     def _exponent(self, power: Node) -> str:
         tex = _flat(self.whole(power.args[1]).tex)
@@ -324,6 +325,9 @@ class _Printer:
         first = self.text(root.args[0])
         if root.op == "abs" and root.args[0].op == "det":
             first = Text(r"\det" + _bracket(self.text(root.args[0].args[0]).tex))
+        if root.op == "abs" and not (self.at or root.is_scalar):
+            # Bars would read as its length.
+            return Text(r"\operatorname{abs}" + _bracket(first.tex), POWER)
         if root.op == "abs":
             # Bars do not show which of them pair up.
             inside = _bracket(first.tex) if r"\lvert" in first.tex else first.tex
@@ -438,7 +442,7 @@ class _Printer:
             case "matmul", (left, right):
                 return self._matrix_product(left, right)
             case "T" | "inv", (operand,):
-                return _raised(self.text(operand), _TRANSPOSE if root.op == "T" else "-1")
+                return self._power(operand, _TRANSPOSE if root.op == "T" else "-1")
             case "spread", (value,):
                 is_sized = self.scope.needs_size(root)
                 ones = Text(r"\mathbf{1}" + f"_{{{dim_tex(root.shape[0])}}}" * is_sized)
@@ -459,7 +463,7 @@ class _Printer:
                 sign = r" \odot " if root.op == "hadamard" else r" \otimes "
                 return Text(sign.join(self.text(x).within(POWER) for x in operands), SUM)
             case "mpow", (base, _):
-                return _raised(self.text(base), self._exponent(root))
+                return self._power(base, self._exponent(root))
             case "trace" | "diag" | "diagonal" | "vec" | "tril", (operand,):
                 name = _FUNCTIONS.get(root.op, r"\operatorname{diag}")
                 return Text(name + _bracket(self.text(operand).tex), POWER)

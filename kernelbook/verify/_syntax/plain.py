@@ -36,6 +36,8 @@ _FONTS = ("mathcal", "mathrm", "mathsf", "operatorname", "text")
 _SUPERSCRIPTS = {"T": "ᵀ", "2": "²", "3": "³", "-1": "⁻¹", "′": "′", "*": "*"}
 _SUPERSCRIPTS |= {"+": "⁺", "′T": "′ᵀ", "*T": "*ᵀ"}
 _INNERMOST_MATRIX = re.compile(r"\\begin\{pmatrix\} ((?:(?!\\begin\{pmatrix).)*?) \\end\{pmatrix\}")
+# An entry of Σ or Π before a factor, which would read as a sum or a product of that factor.
+_LIKE_SUM = re.compile(r"\\(Sigma|Pi)_\{[a-z',]+\}(?= ([\w(]|\\(math|bold|frac|left|[a-z]+_)))")
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|.", re.S)
 
 
@@ -48,6 +50,7 @@ def plain(tex: str) -> str:
     (1/2) ‖w‖² ≤ α_n/(x + 1)
     """
     tex = re.sub(r"\\(begin|end)\{(aligned|gathered)\}", "", tex)
+    tex = _LIKE_SUM.sub(r"(\g<0>)", tex)
     # A bar that evaluates at a point has no left edge, so it becomes a pair of brackets.
     tex = tex.replace(r"\left.", "[").replace(r"\right|_", "]_")
     while (flat := _INNERMOST_MATRIX.sub(_matrix, tex)) != tex:

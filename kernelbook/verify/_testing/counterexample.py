@@ -52,9 +52,6 @@ class Referee:
         symbols = [unknown for unknown in self._sampler.unknowns if unknown.op == "symbol"]
         if sum(values[symbol].size for symbol in symbols) > _MOST_ENTRIES:
             return None
-        numerals = (u for u in self._sampler.unknowns if u.op == "unit" and u.data.name.isdecimal())
-        if any(int(unit.data.name) > values.length(unit.shape[0]) for unit in numerals):
-            return None
         written = {symbol: fractions(values[symbol]) for symbol in symbols}
         simple = {symbol: each(_simplest, grid) for symbol, grid in written.items()}
         verdicts = set()

@@ -55,14 +55,19 @@ def _numbers(value: Any, digits: int = 6) -> str:
     return " ".join(text.split())
 
 
-def describe(values: Values) -> str:
-    def shown(unknown: Node, value: Any) -> str:
-        if unknown.op == "unit":
-            return str(value + 1)
-        # What a solver leaves of a zero is no part of the example.
-        return _numbers(np.where(np.abs(value) < 1e-15 * max(1, np.abs(value).max()), 0.0, value))
+def _rounded(value: Array) -> Array:
+    """To six digits. What a solver leaves of a zero is no part of an example."""
+    kept = np.where(np.abs(value) < 1e-15 * max(1, np.abs(value).max()), 0.0, value)
+    return np.array([float(f"{x:.6g}") for x in kept.flat]).reshape(value.shape)
 
-    known = [f"{u.data.name} = {shown(u, v)}" for u, v in values.given.items()]
+
+def describe(values: Values, goal: Node | None = None) -> str:
+    """The numbers, which are rounded only if the goal then stays false."""
+    short = {u: _rounded(value) for u, value in values.given.items() if u.op == "symbol"}
+    if goal is not None and not is_false(goal, values.changed(short)):
+        short = {symbol: values.given[symbol] for symbol in short}
+    texts = {u.data.name: _numbers(short.get(u, v + 1), 15) for u, v in values.given.items()}
+    known = [f"{name} = {text}" for name, text in texts.items() if name != text]
     return ", ".join([*(f"{name} = {n}" for name, n in values.sizes.items()), *known])
 
 
@@ -87,7 +92,7 @@ def _differ_in_the_tails(goal: Node, values: Values) -> bool:
 
 
 def _failure(goal: Node, values: Values) -> str:
-    message = f"\n    {inline(goal)}" + (f"\nat {at}." if (at := describe(values)) else "")
+    message = f"\n    {inline(goal)}" + (f"\nat {at}." if (at := describe(values, goal)) else "")
     for head in dict.fromkeys(part.data for part in tree.walk(goal) if part.op == "apply"):
         call = examples.applied(head, head.arguments[1:])
         message += f"\nHere {inline(tree.relation('==', call, call.args[0]))}."

@@ -132,7 +132,11 @@ class Sampler:
         lengths = list(range(3, 3 + 2 * len(self.sizes), 2))[:: 1 if turn % 2 else -1]
         for name, length in zip(self.sizes, lengths, strict=True):
             values.sizes.setdefault(name, length + (turn % 4 > 1))
-        for unknown in (u for u in self.unknowns if u not in fixed):
+        for unit in (u for u in self.unknowns if u not in fixed and u.data.name.isdecimal()):
+            if int(unit.data.name) > values.length(unit.shape[0]):
+                raise ValueError(f"There is no position {unit.data.name} at this size.")
+            values.assign(unit, int(unit.data.name) - 1)
+        for unknown in [u for u in self.unknowns if u not in values.given]:
             rows, columns = map(values.length, unknown.shape)
             require_room(rows, columns)
             if unknown.op == "unit":
