@@ -108,20 +108,24 @@ def test_print_is_dark_on_light_with_whole_code_and_only_the_open_solutions(tab)
 
 
 def test_back_returns_to_where_the_reader_was(tab):
+    # Formulas are still being set, as on a slow machine, so the line's offset in the page changes.
+    tab.add_init_script("window.requestIdleCallback = work => setTimeout(work, 150)")
     visit(tab, (BOOK / "rvm" / "regression.html").as_uri())
     tab.add_style_tag(content="html { scroll-behavior: auto !important; }")
     links = tab.locator("article a[href^='#equation']:not(.headerlink):visible")
     links.first.click()
     links.last.scroll_into_view_if_needed()
     settle(tab)
-    place = tab.evaluate("scrollY")
     assert links.first.get_attribute("href") != links.last.get_attribute("href")
-    links.last.click()
+    top = links.last.evaluate(
+        "link => { const { top } = link.getBoundingClientRect(); link.click(); return top; }"
+    )
     settle(tab)
-    assert abs(tab.evaluate("scrollY") - place) > 300
+    assert abs(links.last.bounding_box()["y"] - top) > 300
     tab.go_back()
+    tab.evaluate("dispatchEvent(new Event('kb-typeset-all'))")
     settle(tab)
-    assert abs(tab.evaluate("scrollY") - place) < 5
+    assert abs(links.last.bounding_box()["y"] - top) < 5
 
 
 @pytest.mark.parametrize(
