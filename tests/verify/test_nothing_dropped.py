@@ -188,6 +188,16 @@ def test_no_script_is_dropped_from_a_declaration(text):
         (r"\nabla (2 f(t)) = 2 \nabla f(t)", "t ∈ R; u ∈ R^N; f(t) = t u'u", "Say by what"),
         ("x^+ x = x^2", "x > 0", "a part of a number"),
         (r"\sqrt10 = 0", "x ∈ R", "first digit"),
+        ("W = W", "W ∈ R^{d1xd2}", "A shape is"),
+        ("A = A'", "A ∈ R^{N×N}, symmetric, x ∈ R^N", "the comma before"),
+        (r"\sum_n u_n^2 = 0 \iff u_n = 0 \quad \forall n", "u ∈ R^N", "its right side"),
+        (r"\partial_x (f g) = \partial_x f \cdot g", "x ∈ R; f(x) ∈ R; g(x) ∈ R", "the first part"),
+        ("(u_n)_{n=1}^{2} = u", "u ∈ R^3", "every position"),
+        (r"\sum^{2} u_n = u_1 + u_2 + u_3", "u ∈ R^3", "which index"),
+        ("ln2 (x + 1) = x ln2 + ln2", "x ∈ R", "the number alone"),
+        (r"|u|_1 \le \|u\|_2", "u ∈ R^3", "a norm"),
+        ("(t K(t))' = K(t) + t K'(t)", "t ∈ R; K(t) ∈ R^{N×N}", "a derivative"),
+        (r"x^2 \le x, \quad 0 \le x \le 1", "x ∈ R", "a condition"),
     ],
 )
 def test_what_would_be_misread_is_refused(text, symbols, cause):
@@ -203,6 +213,7 @@ def test_what_would_be_misread_is_refused(text, symbols, cause):
             r"\begin{multline} a (a + b) = a^2 + ab \\ - ab = a^2 \end{multline}",
             "a, b ∈ R",
         ),
+        ("tr(W'W) = tr(W W')", "det(W'W) = tr(W'W)", "W ∈ R^{d1 x d2}"),
         (r"$$2a = 0$$ $$2b = 2$$", r"\[ a = 1 \] \[ b = 0 \]", "a ∈ {0}; b ∈ {1}"),
         (r"a^2 + 1 = a^2 \\ &\quad + 1 \ge 1", r"a^2 = a^2 \\ &\quad + 1 \ge 0", "a ∈ R"),
         (

@@ -133,6 +133,8 @@ def summed(cursor: Cursor, sign: Atom, is_product: bool = False) -> Value:
             term = cursor.term() if is_linear else _factors(cursor, sign, indices)
     if group and group.script("^") and free_indices(term) and group.is_spaced:
         raise Ambiguous(quoted([sign, group]), "a sum of powers", "a power of the sum")
+    if dim and not indices:
+        raise ValueError(f"Say which index runs up to {quoted(sign.script('^'))}.")
     _require_index_alone(term, indices)
     context.summed += indices
     is_random = any("_" in index for index in free_indices(term))
@@ -277,10 +279,13 @@ def _operand(cursor: Cursor, variables: Sequence[Value]) -> Value:
     is_closed = first.is_group("()", "[]") and not first.scripts and after.kind != "group"
     # A number, such as (1/2), and an operator, such as (∂/∂x), belong to what follows.
     is_closed = is_closed and any(words_in([first])) and not operator_in(cursor, first)
-    length = name.length if name and name.name.role == "function" and not name.scripts else 0
-    # A visible gap, or another derivative, may end the operand too.
+    length = name.length if name and is_call(name.name.meaning) and not name.scripts else 0
+    # A visible gap, a dot or another derivative, may end the operand too.
     rest = dropwhile(lambda atom: not _is_lettered(cursor, atom), cursor.atoms[start : cursor.at])
-    goes_on = any(a.is_spaced == THIN or _is_operator(cursor, a) for a in [*rest][1:])
+    goes_on = any(
+        a.is_spaced == THIN or a.is_sign("·", "•", "×") or _is_operator(cursor, a)
+        for a in [*rest][1:]
+    )
     if goes_on or ((is_closed or length) and cursor.at > start + (length or 1)):
         text = f"The derivative of {quoted(cursor.atoms[start : cursor.at])}"
         raise Ambiguous(text, "that of the first part, times the rest", "that of the whole product")

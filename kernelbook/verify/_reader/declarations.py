@@ -19,7 +19,7 @@ from kernelbook.verify._reader.means import density_in
 from kernelbook.verify._reader.names import TELLING_FONTS, is_greek
 from kernelbook.verify._reader.passages import Passage, read_atoms, read_text, vocabulary_of
 from kernelbook.verify._reader.scripts import index_items
-from kernelbook.verify._reader.statements import PROPERTIES
+from kernelbook.verify._reader.statements import PROPERTIES, PROPERTY_WORDS
 from kernelbook.verify._reader.tokens import Ambiguous, is_tex
 from kernelbook.verify._syntax import tree
 from kernelbook.verify._syntax.names import ENTRY, is_call
@@ -99,9 +99,11 @@ def _length(text: str) -> Any:
 
 
 def _lengths(script: Sequence[Atom]) -> list[Any]:
-    text = re.sub(r"[()]", "", spelt(script))
-    sides = re.split("[×*]", re.sub(r"^([A-Za-z]|\d+)x([A-Za-z]|\d+)$", r"\1×\2", text))
-    if text and not (len(sides) <= 2 and all(re.fullmatch(r"\w+", side) for side in sides)):
+    text = re.sub(r"[()]", "", spelt(script, " "))
+    text = re.sub(r"^([A-Za-z]|\d+)[xX]([A-Za-z]|\d+)$", r"\1×\2", text)
+    sides = [side.strip() for side in re.split("[×*]| [xX] ", text)]
+    are_names = all(re.fullmatch(r"[A-Za-z]+(_[A-Za-z]+|_?\d+)?|\d+", side) for side in sides)
+    if text and not (len(sides) <= 2 and are_names):
         raise ValueError(f"A shape is N or N×M, and not {quoted(script)}.")
     return [_length(side) for side in sides if side]
 
@@ -180,6 +182,8 @@ def _subjects(atoms: Sequence[Atom]) -> Iterator[tuple[list[Atom], list[Atom]]]:
         is_named = rest and is_short and (rest[0].text in RELATIONS or rest[0].is_group("()"))
         if is_word and rest and not (is_named or rest[0].text in ("∈", "in")):
             raise ValueError(f"If {first.text} is a name, declare it with ∈. If not, leave it out.")
+        if first.text in {*PROPERTY_WORDS, *_TRAITS}:
+            raise ValueError(f"Leave out the comma before '{first.text}', and end it with a ;.")
         names.append(first)
         if rest:
             yield names, rest

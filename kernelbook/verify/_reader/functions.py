@@ -187,7 +187,7 @@ def applied_function(cursor: Cursor, head: Atom, name: str) -> Value | Said:
         raise ValueError(f"The language has no {name} over entries. State a bound on each entry.")
     if base and base[0].fonts and name != "log" and is_bracketed:
         raise ValueError(f"{quoted([head])} is not a function that the checker knows.")
-    if base and base[0].fonts and (name != "log" or not is_bracketed or spelt(base) == "1"):
+    if base and base[0].fonts and (head.text != "log" or not is_bracketed or spelt(base) == "1"):
         # As in ln2 and sqrt2.
         if name != "sqrt" and cursor.operand_follows():
             text = quoted([head, cursor.peek()])

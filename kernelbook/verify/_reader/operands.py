@@ -267,6 +267,8 @@ def _between_bars(cursor: Cursor, value: Value, group: Atom) -> Value:
         return _norm(cursor, value, group)
     if group.text in ("⌊⌋", "⌈⌉"):
         found = numerical(cursor, "floor" if group.text == "⌊⌋" else "ceil", value)
+    elif group.script("_"):
+        raise Ambiguous(quoted([group]), "a norm, between ‖ and ‖", "an entry, as in |u_1|")
     elif 1 not in shape_of(value):
         found = call(cursor, "det", [value])
     elif shape_of(value) != tree.SCALAR and spelt(group.script("^")) == "2":
@@ -306,7 +308,11 @@ def _bracket(cursor: Cursor, group: Atom) -> Value | Said:
         return value
     value = cursor.as_value(value)
     if below and (column := gathered(value, below)) is not None:
-        return with_scripts(cursor, column, _above(group.scripts)["=" in spelt(below) :])
+        scripts = list(_above(group.scripts))
+        end = cursor.size(scripts.pop(0)[1]) if scripts and "=" in spelt(below) else column.shape[0]
+        if not cursor.algebra.sizes.agree(end, column.shape[0]):
+            raise ValueError(f"A family runs over every position, and {quoted([group])} does not.")
+        return with_scripts(cursor, column, scripts)
     if "=" in spelt(below):
         return calculus.evaluated(cursor, value, group)
     return with_scripts(cursor, value, group.scripts)

@@ -9,7 +9,7 @@ from kernelbook.verify._reader.atoms import Atom, atoms_of, quoted, require_no_s
 from kernelbook.verify._reader.cursor import Context, Said
 from kernelbook.verify._reader.indexed import Resized, Sizes, Value, as_array, free_indices
 from kernelbook.verify._reader.layout import RELATIONS
-from kernelbook.verify._reader.names import Vocabulary, words_in
+from kernelbook.verify._reader.names import Vocabulary
 from kernelbook.verify._reader.operands import is_reserved
 from kernelbook.verify._reader.statements import (
     PROPERTY_WORDS,
@@ -251,12 +251,13 @@ def _refuse_condition_after_comma(atoms: Sequence[Atom]) -> None:
     """Books write "|x| = x, x ≥ 0" for an equation that holds under a condition."""
 
     def is_bound(piece: list[Atom]) -> bool:
-        is_name = piece[2:] and piece[0].kind == "word" and not piece[0].scripts
-        return bool(is_name and piece[1].is_sign(*RELATIONS[1:]) and not any(words_in(piece[2:])))
+        signs = [atom.is_sign(*RELATIONS[1:]) for atom in piece if not atom.is_sign("-")]
+        is_plain = not any(atom.scripts or atom.is_sign("=") for atom in piece)
+        return is_plain and len(signs) > 2 and all(signs[1::2])
 
-    first, *rest = split(atoms, ",")
+    first, *rest = split(atoms, ",", "⇥")
     is_worded = any(atom.text in ("if", "⟹", "⟺") for atom in atoms)
-    if first[2:] and not (is_worded or is_bound(first) or is_bound(first[::-1])):
+    if first[2:] and not (is_worded or is_bound(first)):
         for piece in filter(is_bound, rest):
             raise Ambiguous(quoted(piece), "a condition, after 'if'", "a new statement, ;")
 
@@ -264,5 +265,5 @@ def _refuse_condition_after_comma(atoms: Sequence[Atom]) -> None:
 def read_text(text: str, vocabulary: Vocabulary, is_goal: bool = False) -> list[Item] | Programme:
     atoms = atoms_of(text, vocabulary.spelling)
     if is_goal:
-        _refuse_condition_after_comma([atom for atom in atoms if not atom.is_sign("⇥", ".")])
+        _refuse_condition_after_comma([atom for atom in atoms if not atom.is_sign(".")])
     return read_atoms(atoms, vocabulary, is_tex(text), is_goal=is_goal)

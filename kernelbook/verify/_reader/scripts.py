@@ -27,8 +27,10 @@ from kernelbook.verify._reader.indexed import (
     indexed,
     shape_of,
 )
+from kernelbook.verify._reader.names import arguments_of
 from kernelbook.verify._reader.tokens import Ambiguous
 from kernelbook.verify._syntax import tree
+from kernelbook.verify._syntax.names import is_call, visible
 from kernelbook.verify._syntax.tree import Dim, Node, node
 
 Scripts = Sequence[tuple[str, list[Atom]]]
@@ -205,6 +207,9 @@ def raised(cursor: Cursor, value: Value, script: Sequence[Atom]) -> Value:
         raise Ambiguous(f"^{spelt(script)}", "a power, without brackets", "a derivative or iterate")
     if script and ENTRYWISE in script[0].fonts and 1 not in shape_of(value):
         raise ValueError("Write a power of each entry of a matrix as A ⊙ A, or with indices.")
+    calls = filter(is_call, visible(value)) if isinstance(value, Node) else ()
+    if spelt(script) == "′" and any(all(x.is_scalar for x in arguments_of(f)) for f in calls):
+        raise Ambiguous("A prime on a function's value", "a transpose, ᵀ", "a derivative, with ∂")
     if _is_transpose(cursor, value, script):
         return cursor.algebra.transpose(value)
     if shape_of(value)[1] != 1 and spelt(script) in ("-T", "-ᵀ"):

@@ -79,13 +79,15 @@ def _letters(atoms: Sequence[Atom]) -> list[str]:
     return [spelt([a]) for each in atoms if each.kind == "quantifier" for a in each.parts[0]]
 
 
-def _require_plain_scope(atoms: Sequence[Atom], quantifier: Atom, prefix: Atom | None) -> None:
+def _require_plain_scope(
+    atoms: Sequence[Atom], quantifier: Atom, prefix: Atom | None, summed: Sequence[str]
+) -> None:
     """A quantifier may belong to its own side of an arrow, if the other side lacks its letter."""
     letters = {letter.text for letter in quantifier.parts[0]}
     for k, arrow in enumerate(atoms):
         if arrow.text in ("⟺", "iff") or (prefix and arrow.text in _ARROWS):
             far = {*words_in(atoms[k + 1 :] if prefix else atoms[:k])}
-            if letters - far:
+            if letters - far.difference(summed):
                 near = "its left side" if prefix else "its right side"
                 raise Ambiguous(
                     f"'for all' beside {arrow.text}", f"a part of {near}", "one of the whole"
@@ -107,7 +109,8 @@ class Statements(Formulas):
         with self.context.binding(self.quantified()):
             start, found = self.at, self.arrows()
         if (quantifier := prefix or self.quantifier()) is not None:
-            _require_plain_scope(self.atoms[start : self.at - (not prefix)], quantifier, prefix)
+            atoms = self.atoms[start : self.at - (not prefix)]
+            _require_plain_scope(atoms, quantifier, prefix, self.context.summed)
             return self.closed(self.said(found), quantifier, self.is_claim)
         if isinstance(found, Said) and found.root.op == "implies" and not self.context.bound:
             condition, conclusion = found.root.args

@@ -113,7 +113,7 @@ _THIN_GAP = re.compile(r"(?<!\\)\\[,;: ]")
 # Without a point, and beside LaTeX or another e, 2e-1 may hold Euler's number.
 _LIKE_EULER = re.compile(r"(?<![\d.])(?!1e)\d+e[-+]\d+")
 # A tag that holds more than a label is a remark.
-_WORDY_TAG = re.compile(r"\\tag\*?\{([^{}]*[ $=<>][^{}]*)\}")
+_WORDY_TAG = re.compile(r"\\tag\*?\{([^{}]*[ $=<>\\][^{}]*)\}")
 _SIZED = r"\\(?:left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])"
 _LONG_SIGNS = sorted((s for s in _SIGNS if s[1:] and s[0] != "\\"), key=len, reverse=True)
 _TOKEN = re.compile(

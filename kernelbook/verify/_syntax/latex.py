@@ -528,7 +528,9 @@ class _Printer:
             first = first.args[0]
         # The operator could seem to end with a bracket or a function's value, or at the next one.
         is_closed = is_call(first) or re.match(r"\S*[(\[]|\\frac|1 ", operand.tex)
-        could_end = first is not body and (is_closed or re.search(r"partial|nabla", operand.tex))
+        could_end = first is not body and (
+            is_closed or re.search(r"partial|nabla|cdot", operand.tex)
+        )
         could_end = could_end or (body.op == "derivative" and plain(operand.tex).startswith("(∂"))
         is_unclear = could_end or is_elsewhere(body, variable) or operand.tex.startswith("1^")
         return Text(_bracket(operand.tex), POWER) if is_unclear else operand
