@@ -51,8 +51,9 @@ def _follows(goal: Node, given: Sequence[Node]) -> bool:
 
 
 def _listed(changes: Mapping[Node, Node]) -> str:
+    both = [*changes, *changes.values()]
     return ", ".join(
-        rf"${latex(symbol)} \gets {latex(value)}$" for symbol, value in changes.items()
+        rf"${latex(old, both)} \gets {latex(new, both)}$" for old, new in changes.items()
     )
 
 

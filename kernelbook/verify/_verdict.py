@@ -204,7 +204,9 @@ def text_of(verdict: Verdict) -> str:
     lines = [" · ".join([_headline(verdict), *(r.replace("`", "") for r in _remarks(verdict))])]
     for finding in verdict.findings:
         lines += [f"{in_words(finding.caption)}:"] if finding.caption else []
-        rows = (row for row in _rows(finding) if row[1] is not finding.reading.symbols)
+        rows = [row for row in _rows(finding) if row[1] is not finding.reading.symbols]
+        if verdict.sizes and finding.reading.fixed:  # or "for all N" would seem to cover them
+            rows.insert(0, ("for", finding.reading.fixed))
         lines += [f"  {words} {'; '.join(map(plain, formulas))}" for words, formulas in rows]
         lines += [f"  ({note})" for note in finding.reading.notes]
     lines += [f"  {each.name}: {in_words(each.words)}" for each in verdict.in_coq if each.words]

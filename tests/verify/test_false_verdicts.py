@@ -189,7 +189,7 @@ def test_a_size_in_a_coq_theorem_is_the_length_of_its_arrays(number):
         (define("c", x**2, of=[x])(y) - c * (y + 1), r"c \cdot (y + 1)"),
         (abs(x * abs(y) * c), r"\lvert (x \lvert y \rvert c) \rvert"),
         (sqnorm(kv.ones(M)) * sqnorm(u), r"\mathbf{1}_{M}"),
-        (constant([1, 2]) @ constant([1, 2]).T, r"1 \\ 2 \end{pmatrix} \begin{pmatrix} 1 & 2"),
+        (constant([1, 2]) @ constant([1, 2]).T, r"1 \\ 2 \end{pmatrix} \begin{pmatrix} 1 \\ 2"),
         (kv.matrix("B", N, N) @ (u.T @ v * u), r"\mathbf{B} (\mathbf{u}"),
     ],
 )
@@ -965,3 +965,27 @@ def test_an_inverse_entry_absolute_entries_and_sigma_print_as_what_they_are():
     assert kv.inv(Sigma[i, i]).latex() == r"(\Sigma_{ii})^{-1}"
     assert "abs" in sqnorm(u / abs(u)).latex()
     assert "(Σ_ii) u_i = 0" in repr(refute(Sigma[i, i] * u[i] == 0))
+
+
+@pytest.mark.parametrize(
+    "small", [total(exp(-30 - u**2)), sqnorm(u / 10**5), kv.gradient(exp(-30 - sqnorm(u)), u)]
+)
+def test_code_that_returns_zero_does_not_agree_with_a_small_formula(small):
+    def zero(like):
+        return 0 * like
+
+    with pytest.raises(Refuted):
+        prove(sqnorm(u) >= 0, library={small: lambda at: zero(at[small])})
+
+
+def test_a_witness_that_moves_a_numeral_refutes_nothing():
+    A, (one, two) = kv.matrix("A", N, N), kv.index("1 2", N)
+    with pytest.raises(Undecided):
+        refute(A[one, two] == 0, given=kv.lower_triangular(A), witness={one: 1, two: 0})
+
+
+def test_a_verdict_in_text_says_what_would_be_misread_without_it():
+    w, G = kv.vector("w", 2), kv.function(kv.matrix("G", N, N, symmetric=True), of=[x, y])
+    assert "w ∈ ℝ²" in repr(prove(total(w) ** 2 <= 2 * sqnorm(w) + sqnorm(u)))
+    assert "with symmetric values" in repr(refute(G(x, y) == G(y, x)))
+    assert "2 [1; 2] [3; 4]ᵀ" in repr(prove(kv.det(2 * constant([1, 2]) @ constant([3, 4]).T) == 0))

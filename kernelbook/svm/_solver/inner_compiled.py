@@ -16,6 +16,7 @@ _EPSILON = float(np.finfo(float).eps)
 _STEP_WORK = 100  # of a step, beyond one for each variable
 _FEWEST_NARROWED = 128
 _FIRST_RANK = 64
+_NOISE_MARGIN = 50  # rounding errors, below which steps only chase those that they add
 
 
 @helper(_nrt=False)
@@ -88,7 +89,7 @@ def descend(
             if max(work, total) >= most_work or rows.left[1] < 0:
                 return len(layout) - k
             count, n_free, gap, noise = _survey(rows, shape, u, v, lower, upper, numbers[0])
-            goal, left = max(tols[k], noise), max_steps[k] - steps[k]
+            goal, left = max(tols[k], _NOISE_MARGIN * noise), max_steps[k] - steps[k]
             if not (gap > goal and left):
                 stages[k] = DONE
                 break

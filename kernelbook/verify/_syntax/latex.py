@@ -192,6 +192,8 @@ class _Printer:
     # When set, a column is printed through its entry at this index.
     at: str = ""
     taken: frozenset[str] = frozenset()
+    # Whether a column of numbers stands upright. As a tuple it can read as a row.
+    is_upright: bool = False
 
     def entering(self, dim: tree.Dim) -> "_Printer":
         preferred = _FIRST_INDEX.get(str(dim), str(dim).lower()[0] if isinstance(dim, str) else "")
@@ -432,7 +434,7 @@ class _Printer:
                 return Text(f"{tex}_{{{size}}}" if self.scope.needs_size(root) else tex)
             case "literal":
                 rows = [[_number(value).tex for value in row] for row in root.data]
-                if root.is_column:
+                if root.is_column and not self.is_upright:
                     return Text("(" + r",\, ".join(row[0] for row in rows) + ")")
                 return _grid(rows)
         return None
@@ -489,12 +491,8 @@ class _Printer:
             inner = self.entering(right.shape[0])
             term = self._times(inner.text(right), self.row(left.args[0], inner.at))
             return Text(rf"\sum_{{{inner.at}}} {term.tex}", OPEN)
-        if left.op == "literal" and left.is_column:
-            # As a tuple it would read as a row, and an outer product as an inner one.
-            first = _grid([[_number(value).tex] for (value,) in left.data])
-            is_tuple = right.op == "T" and right.args[0].op == "literal"
-            row = is_tuple and _grid([[_number(value).tex for (value,) in right.args[0].data]])
-            return self._times(first, row or Text(self.text(right).within(PRODUCT), PRODUCT))
+        if left.is_column and not self.is_upright:  # or an outer product would read as an inner one
+            return replace(self, is_upright=True)._matrix_product(left, right)
         is_scaled = any(f.op == "matmul" and f.is_scalar for f in _factors(right)[:-1])
         second = self.text(right).within(ATOM if is_scaled else PRODUCT)
         return self._times(self.text(left), Text(second, PRODUCT))

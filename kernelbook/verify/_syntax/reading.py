@@ -12,11 +12,11 @@ from kernelbook.verify._syntax.theorem import Rule, Theorem
 from kernelbook.verify._syntax.tree import Node
 
 _MOST_STEPS = 8
-_OF_FUNCTIONS = {
-    word: word for word in ("smooth", "positive", "nonnegative", "symmetric", "invertible")
-}
-_OF_FUNCTIONS |= {"pd": "positive definite", "psd": "positive semidefinite"}
+_OF_FUNCTIONS = {word: word for word in ("smooth", "positive", "nonnegative")}
 _OF_FUNCTIONS |= {"increasing": "strictly increasing"}
+# Said of the function itself, these would mean something else.
+_OF_VALUES = {word: word for word in ("symmetric", "invertible")}
+_OF_VALUES |= {"pd": "positive definite", "psd": "positive semidefinite"}
 
 
 class Reading(NamedTuple):
@@ -29,6 +29,8 @@ class Reading(NamedTuple):
     notes: list[str]
     steps: list[str]
     asides: list[str]
+    # Those of `symbols` that have a side of fixed length.
+    fixed: list[str]
 
     @property
     def assumed(self) -> list[str]:
@@ -68,9 +70,10 @@ def read(theorem: Theorem, rules: Sequence[Rule] = (), asides: Sequence[Node] = 
         [(rule.name, list(map(printed, rule.statements))) for rule in rules],
         list(map(printed, theorem.goals)),
         [],
-        [latex(step, quantified=True) for step in theorem.steps[:_MOST_STEPS]]
+        [printed(step) for step in theorem.steps[:_MOST_STEPS]]
         + [r"\dots"] * (len(theorem.steps) > _MOST_STEPS),
         [latex(part, together) for part in compared],
+        [_domain(s, printed) for s in symbols if any(isinstance(d, int) for d in tree.dims(s))],
     )
     has_ties = theorem.given or any(part.op in ("implies", "iff", "or") for part in parts)
     if has_ties and any(part.op in tree.DERIVATIVES for part in parts):
@@ -97,10 +100,9 @@ def _of_function(head: tree.Label) -> str:
         typeset(value.data, not value.is_scalar),
         r" \times ".join(map(space, parameters)),
     )
-    return (
-        rf"{name}\colon {domain} \to {space(value)}"
-        + rf"\text{{ is {', '.join(words)}}}" * bool(words)
-    )
+    values = ", ".join(word for trait, word in _OF_VALUES.items() if trait in head.traits)
+    said = f" is {', '.join(words)}" * bool(words) + f" with {values} values" * bool(values)
+    return rf"{name}\colon {domain} \to {space(value)}" + rf"\text{{{said}}}" * bool(said)
 
 
 def _domain(unknown: Node, printed: Callable[[Node], str]) -> str:

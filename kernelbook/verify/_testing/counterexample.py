@@ -52,6 +52,9 @@ class Referee:
         symbols = [unknown for unknown in self._sampler.unknowns if unknown.op == "symbol"]
         if sum(values[symbol].size for symbol in symbols) > _MOST_ENTRIES:
             return None
+        numerals = (u for u in self._sampler.unknowns if u.op == "unit" and u.data.name.isdecimal())
+        if any(values.plain(unit) + 1 != int(unit.data.name) for unit in numerals):
+            return None
         written = {symbol: fractions(values[symbol]) for symbol in symbols}
         simple = {symbol: each(_simplest, grid) for symbol, grid in written.items()}
         verdicts = set()

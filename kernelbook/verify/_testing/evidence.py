@@ -55,20 +55,11 @@ def _numbers(value: Any, digits: int = 6) -> str:
     return " ".join(text.split())
 
 
-def _rounded(value: Array) -> Array:
-    """To six digits. What a solver leaves of a zero is no part of an example."""
-    kept = np.where(np.abs(value) < 1e-15 * max(1, np.abs(value).max()), 0.0, value)
-    return np.array([float(f"{x:.6g}") for x in kept.flat]).reshape(value.shape)
-
-
-def describe(values: Values, goal: Node | None = None) -> str:
-    """The numbers, which are rounded only if the goal then stays false."""
-    short = {u: _rounded(value) for u, value in values.given.items() if u.op == "symbol"}
-    if goal is not None and not is_false(goal, values.changed(short)):
-        short = {symbol: values.given[symbol] for symbol in short}
-    texts = {u.data.name: _numbers(short.get(u, v + 1), 15) for u, v in values.given.items()}
-    known = [f"{name} = {text}" for name, text in texts.items() if name != text]
-    return ", ".join([*(f"{name} = {n}" for name, n in values.sizes.items()), *known])
+def describe(values: Values) -> str:
+    """The numbers, unrounded, since a last digit may be what makes them a counterexample."""
+    shown = [(u.data.name, _numbers(v + (u.op == "unit"), 15)) for u, v in values.given.items()]
+    pairs = [*values.sizes.items(), *shown]
+    return ", ".join(f"{name} = {text}" for name, text in pairs if name != text)
 
 
 def _sources_of(witness: Draw | None) -> list[Any]:
@@ -92,7 +83,7 @@ def _differ_in_the_tails(goal: Node, values: Values) -> bool:
 
 
 def _failure(goal: Node, values: Values) -> str:
-    message = f"\n    {inline(goal)}" + (f"\nat {at}." if (at := describe(values, goal)) else "")
+    message = f"\n    {inline(goal)}" + (f"\nat {at}." if (at := describe(values)) else "")
     for head in dict.fromkeys(part.data for part in tree.walk(goal) if part.op == "apply"):
         call = examples.applied(head, head.arguments[1:])
         message += f"\nHere {inline(tree.relation('==', call, call.args[0]))}."
@@ -386,17 +377,26 @@ class Evidence:
 
 
 def _scale(root: Node, values: Values) -> float:
-    """The size of a value if nothing in it cancelled. It is at least 1 unless that is plain."""
+    """The size of a value if nothing in it cancelled."""
+    own = float(np.abs(values[root]).max())
     match root.op, root.args:
-        case "add" | "neg" | "named" | "spread" | "abs", parts:
-            return max(_scale(part, values) for part in parts)
-        case "mul", (left, right):
+        case "mul" | "matmul" | "hadamard" | "kron", (left, right):
             return _scale(left, values) * _scale(right, values)
         case "div", (top, bottom):
             return _scale(top, values) / float(np.abs(values[bottom]).min())
-    is_plain = not root.args or root.op in ("exp", "sigmoid")
-    is_plain |= root.op == "pow" and not root.args[0].args
-    return max(float(np.abs(values[root]).max()), not is_plain)
+        case "pow", (base, k) if values[k].item() > 0:
+            return float(np.float64(_scale(base, values)) ** values[k].item())
+        case "sqnorm" | "sqrt" | "det", (part,):
+            power = {"sqnorm": 2, "sqrt": 0.5}.get(root.op, len(values[part]))
+            return max(own, min(1.0, _scale(part, values)) ** power)
+        case "exp" | "sigmoid" | "inv" | "pow", _:
+            return own
+        case "expect", (body, _):
+            return own if body.op in ("indicator", "exp") else max(own, 1.0)
+        case "log" | "indicator" | "gaussian" | "limit" | "at" | "apply", _:
+            return max(own, 1.0)
+    is_of_first = root.op in tree.DERIVATIVES | {"entry", "row", "column", "mpow"}
+    return max([own, *(_scale(part, values) for part in root.args[: 1 if is_of_first else None])])
 
 
 def _real(result: Any) -> Array:
