@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from joblib import effective_n_jobs
+from joblib.parallel import ThreadingBackend, get_active_backend
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, log_expit, softmax
 from sklearn.base import BaseEstimator
@@ -18,6 +19,7 @@ from sklearn.utils.validation import check_array
 
 from kernelbook._shared.checks import all_finite, check_choice, check_flag, check_number
 from kernelbook._shared.memory import get_memory_limit, require_memory, spare_floats, under_limit
+from kernelbook._shared.threads import share, threads
 from kernelbook._typing import Array, Indices, Matrix
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -83,14 +85,19 @@ def in_blocks(compute: Callable[[Matrix], NDArray[Any]], X: Matrix, row_floats: 
 
 
 def in_parallel(
-    function: Callable[..., Any], tasks: Iterable[Any], n_jobs: Any, prefer: str | None = None
+    function: Callable[..., Any], tasks: Iterable[Any], n_jobs: Any, prefers_threads: bool = False
 ) -> list[Any]:
-    """Call `function` on each tuple of arguments, through joblib and under this memory limit."""
-    if n_jobs == 1 or effective_n_jobs(n_jobs) == 1:
+    """Call `function` on each tuple of arguments, on joblib's workers, under this memory limit."""
+    if n_jobs == 1 or (count := effective_n_jobs(n_jobs)) == 1:
         return [function(*task) for task in tasks]
+    if prefers_threads and type(get_active_backend(prefer="threads")[0]) is ThreadingBackend:
+        # joblib would leave this thread idle, though its memory is the only one already in use.
+        results = list(tasks)
+        with threads(count):
+            share(lambda k: results.__setitem__(k, function(*results[k])), range(len(results)))
+        return results
     limit = get_memory_limit()
-    calls = (delayed(under_limit)(limit, function, *task) for task in tasks)
-    return Parallel(n_jobs, prefer=prefer)(calls)
+    return Parallel(n_jobs)(delayed(under_limit)(limit, function, *task) for task in tasks)
 
 
 def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Array:

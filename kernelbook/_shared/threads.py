@@ -1,6 +1,7 @@
 """Threads for the rows of one large kernel product. Each row is computed as it would be alone."""
 
 import multiprocessing
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -37,15 +38,19 @@ def threads(n_jobs: int | None) -> Iterator[None]:
             _helpers.reset(token)
 
 
-def share_rows(fill: Callable[[slice], None], top: int, end: int, row_cost: int) -> None:
-    """Call `fill` on spans that cover the rows from `top` to `end`."""
+def share_rows(
+    fill: Callable[[slice], None], top: int, end: int, row_cost: int, is_triangle: bool = False
+) -> None:
+    """Call `fill` on spans of equal cost that cover the rows from `top` to `end`."""
     count = (_helpers.get() or (None, 1))[1]
     n_spans = min(_SPANS_PER_THREAD * count, (end - top) * row_cost // _LEAST_SHARE)
     if count == 1 or n_spans < 2:
         fill(slice(top, end))
         return
-    height = -((top - end) // (n_spans * _ALIGNMENT)) * _ALIGNMENT
-    share(lambda start: fill(slice(start, min(start + height, end))), range(top, end, height))
+    n_spans -= n_spans % count if n_spans > count else 0
+    parts = (1 - (1 - k / n_spans) ** (0.5 if is_triangle else 1) for k in range(n_spans))
+    tops = [*(top + int((end - top) * part / _ALIGNMENT + 0.5) * _ALIGNMENT for part in parts), end]
+    share(lambda k: fill(slice(min(tops[k], end), min(tops[k + 1], end))), range(n_spans))
 
 
 def share(do: Callable[[int], None], tasks: range) -> None:
@@ -53,8 +58,13 @@ def share(do: Callable[[int], None], tasks: range) -> None:
     (pool, count), waiting = _helpers.get() or (None, 1), iter(tasks)
 
     def work() -> None:
-        for task in waiting:
-            do(task)
+        token = _helpers.set(None)  # the other threads are busy
+        try:
+            for task in waiting:
+                do(task)
+        finally:
+            deque(waiting, maxlen=0)  # after an error or Ctrl-C, no thread takes another
+            _helpers.reset(token)
 
     pending = [pool.submit(work) for _ in range(min(count, len(tasks)) - 1)] if pool else []
     work()

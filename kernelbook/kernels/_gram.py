@@ -110,7 +110,7 @@ class Gram:
             self._adopt(X if np.array_equal(rows, np.arange(X.shape[0])) else X[rows], centre)
             self.signed_diagonal = kernel.diagonal(self.X)
         self.diagonal = np.abs(self.signed_diagonal)
-        self._space = np.empty(0)
+        self.space = np.empty(0)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -210,7 +210,7 @@ class Gram:
         """Return the matrix of all points, to keep but not to change."""
         if self._tiles is None:
             K = self.block(np.arange(len(self)))
-            return K.copy() if np.may_share_memory(K, self._space) else K
+            return K.copy() if np.may_share_memory(K, self.space) else K
         self._tiles.gram(self.X, self._rows, K := np.empty((len(self), len(self))))
         return K
 
@@ -239,15 +239,15 @@ class Gram:
     def scratch(self, height: int, width: int) -> Array:
         """Return room that any next call, of any `Gram` in this thread, may overwrite."""
         size = height * width
-        if len(self._space) < size <= _KEPT_ENTRIES:
+        if len(self.space) < size <= _KEPT_ENTRIES:
             if len(getattr(_kept, "space", ())) < size:
-                self._space = _kept.space = np.empty(0)
+                self.space = _kept.space = np.empty(0)
                 _kept.space = np.empty(min(_KEPT_ENTRIES, 81 * size // 64))
-            self._space = _kept.space
-        elif len(self._space) < size:
-            self._space = _kept.space = np.empty(0)
-            self._space = np.empty(max(size, min(25 * size // 16, _REUSED_ENTRIES)))
-        return self._space[:size].reshape(height, width)
+            self.space = _kept.space
+        elif len(self.space) < size:
+            self.space = _kept.space = np.empty(0)
+            self.space = np.empty(max(size, min(25 * size // 16, _REUSED_ENTRIES)))
+        return self.space[:size].reshape(height, width)
 
     @property
     def is_wide(self) -> bool:

@@ -5,6 +5,7 @@ Two entries appended to each point make each kernel a function of one inner prod
 ``(x, |x|^2, 1) @ (gamma z, 0, coef0)`` the argument of the power or of tanh.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
@@ -129,7 +130,7 @@ class Tiles:
                 done.append(run_twin(__name__, "mirror", out, part.start, part.stop) is not None)
 
         if self.compiles(X, X):
-            share_rows(fill, 0, len(rows), row_cost=len(rows) * (X.shape[1] + 16) // 2)
+            share_rows(fill, 0, len(rows), len(rows) * (X.shape[1] + 16) // 2, is_triangle=True)
         return bool(done) and all(done)
 
     def compiles(self, X: Array, Z: Array) -> bool:
@@ -244,7 +245,7 @@ def _degree(kind: object, gamma: float, degree: int) -> int | None:
 
 def _scale(gamma: float, degree: int) -> float:
     """Return the inner product's factor. The compiled Gaussian is a power of 2."""
-    return float(2 * gamma / np.log(2) if degree == GAUSSIAN else gamma)
+    return float(2 * gamma / math.log(2) if degree == GAUSSIAN else gamma)
 
 
 def is_moderate(X: Array) -> bool:

@@ -31,6 +31,7 @@ class Task(NamedTuple):
     settings: Settings
     folds: Indices | None
     row_weights: Array
+    spaces: dict[int, Array]  # each thread's scratch, which is dear to get afresh for every batch
 
 
 class _Attempt(NamedTuple):

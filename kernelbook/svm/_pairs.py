@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache, partial
 from itertools import accumulate, combinations
+from threading import get_ident
 from typing import Any, Self
 
 import numpy as np
@@ -101,7 +102,7 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
         members = [(labels == label).nonzero()[0] for label in range(n_classes)]
         folds = self._folds(members, len(labels)) if _wants_probabilities(self) else None
         tiles = shared_tiles(kernel, X, (labels < n_classes).nonzero()[0])
-        task = Task(self, kernel, tiles, X, members, weights, settings, folds, row_weights)
+        task = Task(self, kernel, tiles, X, members, weights, settings, folds, row_weights, {})
         return task, labels, np.bincount(labels, weights)[:n_classes].astype(float)
 
     def _fit_pairs(self, task: Task) -> tuple[Machines, Array]:
@@ -110,13 +111,15 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
             # As in scikit-learn, positive means the second of two classes but the first of a pair.
             with threads(self.n_jobs):
                 machines, lines = _fit_batch(task, np.array([[1, 0]]))
+            task.spaces.clear()
             return machines, lines * [[-1], [1]]
         sizes, tiles, X = [len(rows) for rows in task.members], task.tiles, task.X
         batches = _batches(sizes, _block_rows(task))
-        # The compiled loops release the GIL, and a thread starts far sooner than a process.
-        prefer = "threads" if tiles and tiles.compiles(X, X) else None
         n_jobs = 1 if task.settings.memo else self.n_jobs  # a worker would fill a copy of the memo
-        results = in_parallel(_fit_batch, ((task, pairs) for pairs in batches), n_jobs, prefer)
+        # The compiled loops release the GIL, and a thread starts far sooner than a process.
+        may_share = bool(tiles and tiles.compiles(X, X))
+        results = in_parallel(_fit_batch, [(task, pairs) for pairs in batches], n_jobs, may_share)
+        task.spaces.clear()
         first, second = np.concatenate(batches).T
         order = (first * len(sizes) + second).argsort()
         lines = np.concatenate([lines for _, lines in results], axis=1)
@@ -320,7 +323,10 @@ class PairwiseClassifier(ClassifierMixin, DualSVM):
 
 def _fit_batch(task: Task, pairs: Indices) -> tuple[Machines, Array]:
     if (memo := task.settings.memo) is None:
-        return Batch(task, pairs).fit()
+        batch, thread = Batch(task, pairs), get_ident()
+        batch.gram.space = task.spaces.pop(thread, batch.gram.space)
+        fitted, task.spaces[thread] = batch.fit(), batch.gram.space
+        return fitted
     batch = memo.batches.pop(key := pairs.tobytes(), None) or Batch(task, pairs)
     if memo.holds_values:  # or else it would keep room for a block of its own
         memo.batches[key] = batch

@@ -76,16 +76,19 @@ class DirectSolver:
             worth = 0.625 if gram.kernel.kind == "rbf" and reuse == 1 else reuse
             self._fits &= N <= _CHEAP_ROWS * (2 if gram.is_stored else worth if gram.cost else 0.5)
         self._rows: Rows | None = None
-        self._is_glance = False
+        self._after_glance = 0  # the rows that may follow it, if the errors are few
         if gram.is_stored or _SMALL_BLOCK * (len(edges) - 1) >= N:
             return
         enough = _DEAR_SHARE if gram.is_wide else 1.0
         longer = min(_TRIAL_ENTRIES // N, int(min(enough, 0.5) * N)) if N <= 2 * _CHEAP_ROWS else 0
         height = min(max(_TRIAL_ROWS + N // 100, longer), settings.most_stored // N)
         if self._fits and (share < min(enough, 0.6) or issparse(gram.X)):
-            self._rows = rows_on_demand(gram, edges, N, int(enough * N * N))
+            if gram.is_wide and len(edges) == 3 and not share and enough * N > 3 * _GLANCE_ROWS:
+                self._after_glance = int(enough * N)
+            n_rows = _GLANCE_ROWS if self._after_glance else enough * N
+            self._rows = rows_on_demand(gram, edges, N, int(n_rows * N))
         elif not self._fits and 3 * share * N < height and N <= _MOST_TRIED:
-            self._is_glance = not share
+            self._after_glance = 0 if share else height - _GLANCE_ROWS
             self._rows = rows_on_demand(gram, edges, height, N * (N if share else _GLANCE_ROWS))
 
     @np.errstate(all="ignore")
@@ -156,10 +159,10 @@ class DirectSolver:
         """Take the steps of each problem that is not done; return whether the rows sufficed."""
         layout, is_split, _, u, lower, upper = problems
         while True:
-            if self._is_glance and self._rows and self._rows.left[1] < 0:
-                self._is_glance = False
-                if _ROWS_PER_ERROR * _errors(problems, v) < self._rows.left[0]:
-                    self._rows.left[1] = len(self.gram) ** 2
+            if self._after_glance and self._rows and self._rows.left[1] < 0:
+                n_rows, self._after_glance = self._after_glance, 0
+                if _ROWS_PER_ERROR * _errors(problems, v) < n_rows:
+                    self._rows.left[1] = n_rows * len(self.gram)
             if self._rows is None or self._rows.left[1] < 0:
                 self._rows = None
                 if not self._fits:
