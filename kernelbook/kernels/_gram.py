@@ -257,7 +257,8 @@ class Gram:
     @property
     def is_worth_storing(self) -> bool:
         """Whether products with a large matrix take far longer if it is not stored."""
-        return self.cost > (5 * _WIDE if self._tiles and self.kernel.kind == "rbf" else _WIDE) + 16
+        width = 5 * _WIDE if self._tiles and self.kernel.kind == "rbf" else _WIDE
+        return self.cost > width + 16 or sparse.issparse(self.X)
 
     def source(self) -> Source | None:
         """Return that from which compiled loops compute single rows, or None if they cannot."""

@@ -47,7 +47,7 @@ class SVC(PairwiseClassifier):
         1,000 rows the solver goes on to the exact optimum when that is cheap.
     cache_size : float, default 200
         Most megabytes for the one block of the Gram matrix that is stored; more than 200 are never
-        used. Newton steps on an ill-conditioned problem can take up to 64 more.
+        used. Newton steps on an ill-conditioned problem can take as much again, and 32 more.
     class_weight : dict or "balanced", optional
         Multiplies C for each class.
     verbose : bool, default False

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from decimal import Decimal
 from fractions import Fraction
+from itertools import compress, product
 
 import mpmath
 import numpy as np
@@ -189,7 +190,7 @@ def test_a_size_in_a_coq_theorem_is_the_length_of_its_arrays(number):
         (define("c", x**2, of=[x])(y) - c * (y + 1), r"c \cdot (y + 1)"),
         (abs(x * abs(y) * c), r"\lvert (x \lvert y \rvert c) \rvert"),
         (sqnorm(kv.ones(M)) * sqnorm(u), r"\mathbf{1}_{M}"),
-        (constant([1, 2]) @ constant([1, 2]).T, r"1 \\ 2 \end{pmatrix} \begin{pmatrix} 1 \\ 2"),
+        (constant([1, 2]) @ constant([1, 2]).T, r"1 \\ 2 \end{pmatrix} \begin{pmatrix} 1 & 2"),
         (kv.matrix("B", N, N) @ (u.T @ v * u), r"\mathbf{B} (\mathbf{u}"),
     ],
 )
@@ -989,3 +990,12 @@ def test_a_verdict_in_text_says_what_would_be_misread_without_it():
     assert "w ∈ ℝ²" in repr(prove(total(w) ** 2 <= 2 * sqnorm(w) + sqnorm(u)))
     assert "with symmetric values" in repr(refute(G(x, y) == G(y, x)))
     assert "2 [1; 2] [3; 4]ᵀ" in repr(prove(kv.det(2 * constant([1, 2]) @ constant([3, 4]).T) == 0))
+
+
+@pytest.mark.parametrize("choices", list(product([False, True], repeat=4)))
+def test_no_example_of_a_function_breaks_what_is_declared_of_it(choices):
+    traits = dict(zip(("symmetric", "psd", "pd", "invertible"), choices, strict=True))
+    K = kv.function(kv.matrix("K", N, N, **traits), of=[x])
+    statements = K == K.T, kv.positive_semidefinite(K), kv.positive_definite(K), kv.invertible(K)
+    for statement in compress(statements, choices):
+        assert prove(statement).level == "proved"

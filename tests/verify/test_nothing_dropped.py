@@ -198,6 +198,12 @@ def test_no_script_is_dropped_from_a_declaration(text):
         (r"|u|_1 \le \|u\|_2", "u ∈ R^3", "a norm"),
         ("(t K(t))' = K(t) + t K'(t)", "t ∈ R; K(t) ∈ R^{N×N}", "a derivative"),
         (r"x^2 \le x, \quad 0 \le x \le 1", "x ∈ R", "a condition"),
+        ("[1 2] * [3 4]' = 11", "x ∈ R", "beside a list"),
+        ("x + 1 > 0", "x, y ∈ R; x > 0 if y > 0", "cannot have a condition"),
+        ("2(E+1) = 2E+2", "E ∈ R", "a power of ten"),
+        (r"|x| = x \quad \text{(as long as $x \ge 0$)}", "x ∈ R", "is a condition"),
+        (r"\forall n = 1, \dots, N-1 \; u_n^2 \le 0", "u ∈ R^N", "every position"),
+        ("x - x + 1 = 1. y + y = 2y", "x, y ∈ R", "ends sooner"),
     ],
 )
 def test_what_would_be_misread_is_refused(text, symbols, cause):
@@ -214,6 +220,8 @@ def test_what_would_be_misread_is_refused(text, symbols, cause):
             "a, b ∈ R",
         ),
         ("tr(W'W) = tr(W W')", "det(W'W) = tr(W'W)", "W ∈ R^{d1 x d2}"),
+        ("u^T v = v^T u", "u v^T = v u^T", "u = [1, 2]^T; v = (3, 4)^T"),
+        ("np - np^2 = (1-p)np.", "1 - p = (1-p)np.", "n, p ∈ R"),
         (r"$$2a = 0$$ $$2b = 2$$", r"\[ a = 1 \] \[ b = 0 \]", "a ∈ {0}; b ∈ {1}"),
         (r"a^2 + 1 = a^2 \\ &\quad + 1 \ge 1", r"a^2 = a^2 \\ &\quad + 1 \ge 0", "a ∈ R"),
         (

@@ -160,7 +160,7 @@ READINGS = {
     r"\begin{pmatrix} K & a \\ a^T & 0 \end{pmatrix}": block([[K, a], [a.T, 0]]),
     r"\begin{bmatrix} I & 0 \\ A & B \end{bmatrix}": block([[eye(N), zeros(N, N)], [A, B]]),
     "[w; b]": stack(w, b),
-    "(1, 2)^T (1, 2) + (x, y)·(1, 2)": 5 + x + 2 * y,
+    "(1, 2)·(1, 2)^T + (x, y)·(1, 2)": 5 + x + 2 * y,
     "[[1, 2], [3, 4]] (1, 2)^T": constant([5, 11]),
     # Statements.
     r"0 \le a_n \le C \quad \forall n": (a >= 0) & (a <= C),

@@ -171,7 +171,7 @@ class DirectSolver:
             if self.settings.progress.is_due:
                 self.settings.progress(f"step {n_iter.sum():,}")
             arguments = (layout, is_split, (u, v, lower, upper), aims, limits, stages, n_iter)
-            limit = (inner.CALL_WORK, self.settings.largest_set)
+            limit = (inner.CALL_WORK, int(self.settings.most_stored**0.5))
             left = run_twin(inner.__name__, "descend", self._rows, *arguments, *limit)
             if left is None and len(self._rows.places):
                 self._rows = None

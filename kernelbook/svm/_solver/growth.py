@@ -7,6 +7,8 @@ from kernelbook.svm._qp import fill
 from kernelbook.svm._smo import bias
 from kernelbook.svm._solver.active import ActiveSet
 
+_BOUND_PER_FREE = 7
+
 
 def stages(n_points: int, smallest: int, rng: np.random.Generator) -> list[Indices]:
     """Split the points at random into batches, each of which doubles the number so far."""
@@ -22,11 +24,13 @@ def band_size(active: ActiveSet, n_points: int) -> int | None:
     """Estimate how many of `n_points` the present model may put on the wrong side of the margin.
 
     A model with F free variables, fitted to about N points, errs by the order of sqrt(F / N).
-    None means too many for the estimate to be of use.
+    None means that the model is not worth trusting: the band is wide, and few multipliers are at
+    their bounds, where working sets would be slow to bring them.
     """
     size = int(6 * np.sqrt(n_points * max(1, active.n_free)))
-    usable = size < 0.7 * n_points and np.isfinite(active.qp.C).all()
-    return size if usable else None
+    is_smooth = _BOUND_PER_FREE * active.n_free < np.count_nonzero(active.u)
+    usable = (size < 0.7 * n_points or is_smooth) and np.isfinite(active.qp.C).all()
+    return min(size, n_points - 1) if usable else None
 
 
 def admit(active: ActiveSet, points: Indices, band: int | None) -> None:

@@ -14,7 +14,7 @@ from kernelbook.svm._solver.steps_compiled import Shape, fetch, point_of, push, 
 
 _EPSILON = float(np.finfo(float).eps)
 _STEP_WORK = 100  # of a step, beyond one for each variable
-_FEWEST_NARROWED = 128
+_FEWEST_NARROWED, _MOST_NARROWED = 128, 2048
 _FIRST_RANK = 64
 _NOISE_MARGIN = 50  # rounding errors, below which steps only chase those that they add
 
@@ -113,7 +113,7 @@ def descend(
                 continue
             kept, part, form = numbers[0, :count], rows, shape
             few, burst = (u, v, lower, upper), min(40, 4 + size // 2) + size // 8 + steps[k] // 16
-            is_narrow = count <= min(0.6 * size, largest) and work > 2 * count**2
+            is_narrow = count <= min(0.6 * size, largest, _MOST_NARROWED) and work > 2 * count**2
             if is_narrow and size >= _FEWEST_NARROWED:
                 K, points, edges = np.empty((count, count)), numbers[1], numbers[2, :3]
                 if not _copy_few(rows, shape, kept, K, points):

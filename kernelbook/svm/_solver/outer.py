@@ -24,7 +24,7 @@ from kernelbook.svm._solver.inner import Subproblem
 from kernelbook.svm._solver.selection import Survey, survey, working_set
 from kernelbook.svm._solver.stopping import POLISHED_GAP, Settings, Unit, goal, is_wide
 
-_SMALLEST_SET, _USUAL_SET = 256, 768
+_SMALLEST_SET, _USUAL_SET = 384, 768
 _RETAINED_SHARE = 0.4  # of a working set, for variables that were free in the last one
 _INNER_RATIO = 0.3  # a working set is solved until its gap is this share of the whole gap
 _OVERRELAXATION = 0.5
@@ -34,7 +34,7 @@ _WAKE_RATIO = 4  # wake the dormant points after this many times the work that w
 # many steps for each variable.
 _STALLED_ROUNDS, _STIFF_STEPS = 30, 6
 # Gaps, in units of the scores, at which a sample is solved well enough to grow, and to trust.
-_GROWING_GAP, _TRUSTED_GAP = 2.5, 0.05
+_GROWING_GAP, _TRUSTED_GAP = 2.5, 0.15
 _FEWEST_ROUGH = 2000  # points, on which single precision repays computing scores again
 _ROUGH_FEATURES = 8
 _SAFETY = 100  # a rough score is trusted if it is this many times its error from mattering

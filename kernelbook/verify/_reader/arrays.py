@@ -138,7 +138,8 @@ def listed(cursor: Cursor, group: Atom) -> Node | None:
     (parts,) = grid
     if all(part.is_scalar for part in parts):
         cursor.context.lists[group] = None
-        is_row = group in cursor.context.turned
+        # Books write a column as (a, b) or as (a, b)ᵀ.
+        is_row = (group in cursor.context.turned) != (spelt(group.script("^")) in ("T", "ᵀ", "′"))
     else:
         heights = {part.shape[0] for part in parts if part is not tree.ZERO}
         known = {height for height in heights if not cursor.algebra.sizes.is_unknown(height)}

@@ -27,7 +27,7 @@ _REASONS = ("since", "as", "because", "by", "using", "from")
 # A remark that opens with such a word, or compares or describes something without giving a reason.
 _CONDITION = re.compile(
     r"\W*(?:(for|given|with|assume|suppose|mod|up to)\b"
-    r"|.*\b(if|when(ever)?|where|provided|assuming|unless|only|valid)\b"
+    r"|.*\b(if|when(ever)?|where|provided|assuming|unless|only|valid|except|long as)\b"
     rf"|(?!\W|({'|'.join(_REASONS)})\b)(?!.*\b(is|are)\b)"
     r".*([=<>∈≻⪰]|symmetric|invertible|singular|definite|positive|negative|nonzero|orthogonal))",
     re.IGNORECASE,

@@ -311,4 +311,7 @@ def declared_in(text: str, known: Sequence[Formula]) -> list[Formula | Statement
         [written[name], *said] for name in described for said in described[name].conditions
     )
     found: Any = (read_atoms(atoms, vocabulary, is_tex(text)) for atoms in conditions)
-    return [*formulas, *(Statement(item.root) for items in found for item in items)]
+    items = [item for each in found for item in each]
+    if any(item.given for item in items):
+        raise ValueError("A declaration cannot have a condition. Put it in given=, with ⟹.")
+    return [*formulas, *(Statement(item.root) for item in items)]

@@ -84,9 +84,12 @@ class Formulas(Cursor):
         return found
 
     def joined(self, sign: str, left: Value) -> Value:
+        neighbours = self.peek(-2), self.peek()
         algebra, right = self.algebra, self.as_value(self.run())
         if _is_scalar(left) or _is_scalar(right):
             return algebra.times(left, right)
+        if sign == "*" and any(atom in self.context.lists for atom in neighbours):
+            raise Ambiguous("* beside a list", "a matrix product, @", "that of their entries, ⊙")
         if _is_column(left) and _is_column(right) and sign != "×":
             return algebra.times(left, right) if sign == "*" else inner_product(self, left, right)
         if sign == "•" and 1 not in (*shape_of(left), *shape_of(right)):

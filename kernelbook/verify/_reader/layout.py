@@ -60,6 +60,10 @@ def _with_quantifiers(atoms: list[Atom]) -> list[Atom]:
         atoms = atoms[:-1] + atoms[-1].parts[0]
     for found in reversed(list(_QUANTIFIER.finditer("".join(map(_code, atoms))))):
         start, end = found.span()
+        if "…" in found[0] and atoms[end:] and atoms[end].is_sign("+", "-"):
+            raise ValueError(
+                f"An index runs over every position; got {quoted(atoms[start : end + 2])}."
+            )
         is_again = not start and spelt(atoms[end + 1 : end + 2]) == spelt(atoms[end - 1 : end])
         if "…" not in found[0] and re.match(",x[<=]", found.string[end:]) and not is_again:
             text = quoted(atoms[start : end + 4])

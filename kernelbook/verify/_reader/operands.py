@@ -233,6 +233,8 @@ def _number(cursor: Cursor, atom: Atom) -> Value:
         raise Ambiguous(
             text, f"{atom.text}{spelt(after)}", f"{atom.text}·e {spelt(after[1:], ' ')}"
         )
+    if any(letter in atom.text and cursor.context.vocabulary.is_name(letter) for letter in "eE"):
+        raise Ambiguous(quoted([atom]), "a power of ten", "a product, with ·")
     digits, _, exponent = atom.text.lower().partition("e")
     if len(digits) > _MOST_DIGITS or len(exponent) > 4 or abs(int(exponent or 0)) > _MOST_DIGITS:
         raise ValueError(f"A number has more than {_MOST_DIGITS} digits, which is the limit.")

@@ -104,7 +104,7 @@ _LAYOUT = re.compile(
     r"|\\(?:no(?:number|tag)|(?:no)?limits|(?:display|text|script)style|small)(?![A-Za-z])"
     r"|(?<!\\)\\[,;:!> ()[\]]|\$|`|(?<=\\\\)\[[\d.]+(?:ex|em|pt)\]"
     rf"|\\(?:begin|end){_DISPLAY}"
-    r"|\b(?:(?:np|numpy|math|sp|sympy|scipy|special|linalg)\.)+"
+    r"|\b(?:(?:np|numpy|math|sp|sympy|scipy|special|linalg)\.)+(?=[A-Za-z(])"
 )
 # Wide gaps, in LaTeX and between two comparisons of plain text.
 _GAP = re.compile(r"\\hspace\*?\{[^{}-]*\}|(?:(?<!\\)\\[;: ]\s*){3,}")
@@ -210,6 +210,8 @@ def tokens_of(text: str) -> list[Token]:
         raise ValueError(f"The text is longer than {MAX_LENGTH:,} characters.")
     if (number := _LIKE_EULER.search(text)) and (is_tex(text) or re.search(r"\be\b", text)):
         raise Ambiguous(f"'{number[0]}'", "a power of ten, as in 2·10^{-1}", "a multiple of e, 2·e")
+    if run_on := re.search(r"\d\. +[A-Za-z(]|\\log_(?!10)\d\d", text):
+        raise Ambiguous(f"'{run_on[0]}'", "one number", "a number that ends sooner")
     if grouped := re.search(r"\d,0\d\d\b", text):
         raise Ambiguous(f"'{grouped[0]}'", "one number, without its comma", "two")
     if re.search(r"\b(np|numpy)\.m(ax|in)\b", text):

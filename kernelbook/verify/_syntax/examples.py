@@ -48,7 +48,7 @@ def _example(head: Label, arguments: Sequence[Node]) -> Node:
     if not traits & tree.MATRIX_PROPERTIES:
         return whole
     floor = coefficient(
-        value.shape, ["symmetric", "psd" if traits & {"psd", "invertible"} == {"psd"} else "pd"]
+        value.shape, ["symmetric", "psd" if traits & tree.MATRIX_PROPERTIES == {"psd"} else "pd"]
     )
     whole = add(floor, matmul(whole, transpose(whole)))
     return whole if shared else matmul(whole, coefficient(value.shape, ["invertible"]))

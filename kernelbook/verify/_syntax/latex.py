@@ -443,6 +443,10 @@ class _Printer:
         match root.op, root.args:
             case "matmul", (left, right):
                 return self._matrix_product(left, right)
+            case "T", (Node("literal") as column,) if column.is_column:
+                return _grid([[_number(value).tex for (value,) in column.data]])
+            case "T", (operand,) if operand.is_column and not self.is_upright:
+                return replace(self, is_upright=True).text(root)
             case "T" | "inv", (operand,):
                 return self._power(operand, _TRANSPOSE if root.op == "T" else "-1")
             case "spread", (value,):
@@ -482,7 +486,8 @@ class _Printer:
                 line = Text(f"{_bracket(whole) if has_subscript else whole}_{{{index}}}")
                 return _raised(line, _TRANSPOSE) if root.op == "row" else line
             case "block", parts:
-                width, cells = len(root.data[1]), [self.text(part).tex for part in parts]
+                inside = replace(self, is_upright=True)
+                width, cells = len(root.data[1]), [inside.text(part).tex for part in parts]
                 return _grid([cells[k : k + width] for k in range(0, len(cells), width)])
         return None
 
