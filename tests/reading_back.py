@@ -83,6 +83,8 @@ def _meaning(root, values):
 
 def _entry_first(root):
     """With ln(u)[i] as ln(u[i]), which prints alike and needs no other entry to be positive."""
+    if root.op == "pow" and root.args[0].op == "norm" and root.args[1] is tree.TWO:
+        return _entry_first(tree.node("sqnorm", *root.args[0].args))  # which rounds otherwise
     if root.op == "entry" and len(root.args) == 2:
         column, unit = root.args
         is_lifted = column.op == "apply" and all(p.is_scalar for p in column.data.arguments)

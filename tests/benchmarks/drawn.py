@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.workloads import cpu_seconds, warm_up
 from kernelbook import datasets, svm
 
-SEED, COUNT = 2030, 200
+SEED, COUNT = 2031, 200
 _MACHINES = {"SVC": 0.55, "NuSVC": 0.1, "SVR": 0.2, "NuSVR": 0.07, "OneClassSVM": 0.08}
 _KERNELS = {"rbf": 0.55, "linear": 0.22, "poly": 0.13, "sigmoid": 0.03, "precomputed": 0.07}
 _SOURCES = {"dense": 0.55, "table": 0.3, "sparse": 0.15}

@@ -128,7 +128,7 @@ def test_no_script_is_dropped_from_a_declaration(text):
         (r"|a| = a \tag{if $a > 0$}", "a ∈ R", "is a condition"),
         (r"|a| = a \qquad (a \ge 0)", "a ∈ R", "a condition, for given"),
         ("[a, b]' [a, b] = a^2 + b^2", "a, b ∈ R", "a product of rows"),
-        ("[a b; b b] = [b a; b b]", "a, b ∈ R", "a matrix, with commas"),
+        ("[a b; b b] = [b a; b b]", "a, b ∈ R", "with commas"),
         (r"\|u\| = 0 \iff u_n = 0 \quad \forall n", "u ∈ R^N", "its right side"),
         (r"\sum u_i^2 = u_i^2", "u ∈ R^N; i ∈ {1, …, N}", "which index"),
         (r"(a - b)^2 &= a^2 + b^2 \\ &- 2ab = (b - a)^2", "a, b ∈ R", "more terms"),
@@ -204,6 +204,15 @@ def test_no_script_is_dropped_from_a_declaration(text):
         (r"|x| = x \quad \text{(as long as $x \ge 0$)}", "x ∈ R", "is a condition"),
         (r"\forall n = 1, \dots, N-1 \; u_n^2 \le 0", "u ∈ R^N", "every position"),
         ("x - x + 1 = 1. y + y = 2y", "x, y ∈ R", "ends sooner"),
+        (r"\sum_{i=1}^N r = 0", "u ∈ R^N; i ∈ {1, …, N}; r = 2 u_i", "does not vary"),
+        (r"\sum_{i=1}^n \sum_{j=1}^i 1 = n i", "i, n ∈ ℕ", "does not vary"),
+        (r"\sum_{i=1}^N f_i(x) = N f_i(x)", "x ∈ R; N ∈ ℕ; f_i(x) ∈ R", "one symbol"),
+        (r"\sum_{i \text{ odd}} u_i^2 \ge \sum_i u_i^2", "u ∈ R^N", "is no index"),
+        ("f(2x; 2y) = 2 f(x; y)", "x, y ∈ R; f(x, y) = (x - y)^2", "do not fit"),
+        ("x > 0", "0 < x < 1 or -1 < x < 0", "in given="),
+        ("[a -b; b a] = [a -b; a b]", "a, b ∈ R", "with commas"),
+        ("[a b] [a; b] = a^2 + b^2", "a, b ∈ R", "with commas"),
+        ("E(x - m)_+ = 0", "m ∈ R; x ~ N(m, 1)", "the mean of it all"),
     ],
 )
 def test_what_would_be_misread_is_refused(text, symbols, cause):
@@ -222,6 +231,7 @@ def test_what_would_be_misread_is_refused(text, symbols, cause):
         ("tr(W'W) = tr(W W')", "det(W'W) = tr(W'W)", "W ∈ R^{d1 x d2}"),
         ("u^T v = v^T u", "u v^T = v u^T", "u = [1, 2]^T; v = (3, 4)^T"),
         ("np - np^2 = (1-p)np.", "1 - p = (1-p)np.", "n, p ∈ R"),
+        (r"\sum_{\ell=1}^L 1 = L", r"\sum_{\ell=1}^L 1 = L^3", "L ∈ ℕ"),
         (r"$$2a = 0$$ $$2b = 2$$", r"\[ a = 1 \] \[ b = 0 \]", "a ∈ {0}; b ∈ {1}"),
         (r"a^2 + 1 = a^2 \\ &\quad + 1 \ge 1", r"a^2 = a^2 \\ &\quad + 1 \ge 0", "a ∈ R"),
         (

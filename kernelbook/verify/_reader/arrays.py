@@ -92,16 +92,25 @@ def _could_be_row(atoms: Sequence[Atom]) -> bool:
     return are_plain and len(atoms) > 1 and all(atom.is_spaced for atom in atoms[1:])
 
 
+def _is_parted(member: list[Atom]) -> bool:
+    """Whether MATLAB would see two entries in it, as in "a b" and "a -b"."""
+    return any(
+        is_operand(a) and b.is_spaced and (is_operand(b) or not c.is_spaced)
+        for a, b, c in zip(member, member[1:], member[2:] + member[-1:], strict=False)
+    )
+
+
 def _refuse_spaced_entries(cursor: Cursor, group: Atom, members: list[list[Atom]]) -> None:
-    """Spaces part the entries of [x \\; y], of [x y]' and of [A 0; 0 B]."""
-    is_turned = spelt(group.script("^")) in ("T", "ᵀ", "′") and not members[1:]
-    for member in members:
-        are_operands = all(is_operand(atom) and atom.text not in KEYWORDS for atom in member)
-        has_gap = are_operands and any(atom.is_spaced == THIN for atom in member[1:])
-        is_row = _could_be_row(member) and not cursor.context.is_tex
-        has_zero = any(atom.text == "0" for atom in member)
-        if has_gap or (is_row and (is_turned or has_zero)):
-            raise Ambiguous(quoted([group]), "a list, with commas", "a product, with ·")
+    """Spaces may part the entries of [x \\; y], of [x y]' and of [A B; C D]."""
+    words = [m for m in members if all(is_operand(a) and a.text not in KEYWORDS for a in m)]
+    is_unclear = any(atom.is_spaced == THIN for member in words for atom in member[1:])
+    if not (cursor.context.is_tex or any(atom.is_sign(",") for atom in group.parts[0])):
+        is_paired = cursor.peek().is_group("[]") or cursor.peek(-2).is_group("[]")
+        is_matrix = spelt(group.script("^")) in ("T", "ᵀ", "′") or is_paired
+        is_row = is_matrix and not group.script("_") and _could_be_row(members[0])
+        is_unclear |= any(map(_is_parted, members)) if members[1:] else is_row
+    if is_unclear:
+        raise Ambiguous(quoted([group]), "a list, with commas", "a product, with ·")
 
 
 def listed(cursor: Cursor, group: Atom) -> Node | None:
@@ -127,13 +136,6 @@ def listed(cursor: Cursor, group: Atom) -> Node | None:
         rows = inner if all(row[1:] for row in inner) else rows
     grid = [[cursor.array(member) for member in row] for row in rows]
     if grid[1:]:
-        is_loose = (
-            is_spaced and all(_could_be_row(m) for m in members) and len(members) == len(rows)
-        )
-        if is_loose and all(cursor.array([a]).is_scalar for m in members for a in m):
-            raise Ambiguous(
-                quoted([group]), "a matrix, with commas", "a column of products, with ·"
-            )
         return assembled(cursor, grid)
     (parts,) = grid
     if all(part.is_scalar for part in parts):

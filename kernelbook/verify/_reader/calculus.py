@@ -23,7 +23,7 @@ from kernelbook.verify._reader.indexed import (
     transposed,
 )
 from kernelbook.verify._reader.layout import RELATIONS
-from kernelbook.verify._reader.names import arguments_of, words_in
+from kernelbook.verify._reader.names import arguments_of, is_greek, words_in
 from kernelbook.verify._reader.scripts import index_items, with_scripts
 from kernelbook.verify._reader.tokens import THIN, TIMES, Ambiguous
 from kernelbook.verify._syntax import tree
@@ -38,7 +38,12 @@ def _summation_indices(sign: Atom) -> tuple[list[str], bool]:
     """The indices below a sum sign, and whether the terms with equal ones are left out."""
     letters, *start = split(sign.script("_"), "=")
     pieces = split(letters, "!=")
-    items = [item for piece in pieces for item in index_items(piece, 99)]
+    words = [atom for atom in letters if atom.text[1:] and atom.kind == "word"]
+    for word in (word for word in words if not is_greek(word.text)):
+        if word.fonts or word.text[3:] or len(set(word.text)) < len(word.text):
+            raise ValueError(f"A sum runs over every position, and {quoted([word])} is no index.")
+    count = 1 if any(is_greek(word.text) for word in words) else 99
+    items = [item for piece in pieces for item in index_items(piece, count)]
     require_no_script(*items, where="^")
     is_from_one = [*map(spelt, start)] in ([], ["1"])
     if not is_from_one or any(item.kind != "word" or item.script("_") for item in items):
@@ -82,11 +87,15 @@ def _require_index_alone(term: Value, indices: list[str]) -> None:
     arrays = [term] if isinstance(term, Node) else [f.array for each in term.terms for f in each]
     for unit in (p for p in visible(*arrays) if p.op == "unit" and not indices):
         raise ValueError(f"{unit.data.name} is one position. Say which index the sum runs over.")
-    for part in (p for p in visible(*arrays) if p.op in ("symbol", "size", "named")):
+    hidden = [*(p.data.name for p in tree.walk(*arrays) if p.op == "unit"), *tree.dims(*arrays)]
+    for index in set(indices).intersection(hidden):
+        raise ValueError(f"{index} is the index of a sum, and the declared one does not vary.")
+    for part in (p for p in visible(*arrays) if p.op in ("symbol", "size", "named", "apply")):
         name = getattr(part.data, "name", part.data)
         if part.is_scalar and name in indices:
             raise ValueError(f"{name} is the index of a sum, and cannot stand in it as a number.")
-        below = re.search(r"_\{?([a-z](?:,?[a-z])?)\b", "" if is_call(part) else look(part))
+        head = part.data.function[0].partition("(")[0] if is_call(part) else look(part)
+        below = re.search(r"_\{?([a-z](?:,?[a-z\d])?)\b", head)
         is_implied = not indices and part.is_scalar and shape_of(term) == tree.SCALAR
         if below and (set(below[1]) & set(indices) or (is_implied and isinstance(term, Node))):
             raise ValueError(

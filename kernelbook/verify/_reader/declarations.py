@@ -175,6 +175,8 @@ def _subjects(atoms: Sequence[Atom]) -> Iterator[tuple[list[Atom], list[Atom]]]:
     for first, *rest in filter(None, split([a for a in atoms if not a.is_sign("⇥", ".")], ",")):
         if first.kind == "number" and rest[3:] and rest[0].is_sign("<", "<=") and not names:
             # As in 0 < p < 1.
+            if any(atom.text in ("or", "∨", "⟹", "⟺", "implies", "iff") for atom in rest):
+                raise ValueError(f"Put {quoted([first, *rest])} in given=.")
             yield [rest[1]], [Atom("sign", rest[0].text.replace("<", ">")), first]
             first, *rest = rest[1:]
         is_word = first.text[1:] and first.kind == "word" and not is_greek(first.text)

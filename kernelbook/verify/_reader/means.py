@@ -57,6 +57,7 @@ def _averaged_part(cursor: Cursor, sign: Atom) -> Atom:
     is_bracket = group.is_group("()", "[]", "{}", "⦃⦄")
     is_sum = any(atom.is_sign("+", "-") for atom in group.parts[0][1:])
     is_raised = spelt(group.script("^")) not in ("", "T", "ᵀ", "′")
+    is_raised |= spelt(group.script("_")) == "+"
     goes_on = cursor.operand_follows() and cursor.peek().text not in WORDS
     is_open = is_raised or (goes_on and group.is_group("()"))
     if (is_sum and is_open) if is_bracket else goes_on:

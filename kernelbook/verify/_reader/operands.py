@@ -163,6 +163,10 @@ def _by_name_alone(cursor: Cursor, found: Found) -> Value:
     has_prime = any(where == "^" and "′" in spelt(script) for where, script in found.scripts)
     if has_prime and (is_applied or all(each.is_scalar for each in arguments_of(call))):
         raise Ambiguous(f"A prime on {call.data.name}", "a transpose, ᵀ", "a derivative, with ∂")
+    if not is_applied and group.is_group("()") and not (group.is_spaced or found.scripts):
+        raise Ambiguous(
+            quoted([group]), "a factor, with · before it", "arguments, which do not fit"
+        )
     if not is_applied:
         return with_scripts(cursor, call, found.scripts)
     pieces = split(group.parts[0], ",")

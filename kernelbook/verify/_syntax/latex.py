@@ -82,8 +82,7 @@ def _product(left: Text, right: Text, between: str = " ") -> Text:
     first, second = left.within(PRODUCT), right.within(OPEN)
     is_numeral = re.match(r"\d|\\tfrac" + r"|\\frac\{\d" * first[-1].isdigit(), second)
     is_like_sigmoid = first.endswith(r"\sigma") and re.match(r"(\\left|\\bigl)?\(", second)
-    is_negative = re.match(r"(\\left|\\bigl)?\( ?-", second)
-    is_like_point = first.endswith("}") and r"{\partial" in first and is_negative
+    is_like_point = r"{\partial" in first and re.match(r"(\\left|\\bigl)?\( ?(-|\\frac)", second)
     is_like_event = first.endswith(r"\mathbf{1}") and re.match(r"(\\left)?\[", second)
     if (is_numeral or is_like_sigmoid or is_like_point or is_like_event) and "odot" not in between:
         between = r" \cdot "
@@ -486,8 +485,8 @@ class _Printer:
                 line = Text(f"{_bracket(whole) if has_subscript else whole}_{{{index}}}")
                 return _raised(line, _TRANSPOSE) if root.op == "row" else line
             case "block", parts:
-                inside = replace(self, is_upright=True)
-                width, cells = len(root.data[1]), [inside.text(part).tex for part in parts]
+                upright = replace(self, is_upright=True)
+                width, cells = len(root.data[1]), [upright.text(part).tex for part in parts]
                 return _grid([cells[k : k + width] for k in range(0, len(cells), width)])
         return None
 

@@ -73,7 +73,10 @@ def in_words(text: str) -> str:
 def _matrix(found: re.Match[str]) -> str:
     if re.fullmatch(r"[-\d.]+( & [-\d.]+)+", found[1]):  # A list of numbers reads as a column.
         return "[" + found[1].replace(" & ", "; ") + "]ᵀ"
-    return "[" + found[1].replace(r" \\ ", "; ").replace(" & ", ", ") + "]"
+    rows = found[1].split(r" \\ ")
+    if " & " not in found[1]:  # Without commas, a space would seem to part two entries.
+        rows = [f"({row})" if " " in plain(row) else row for row in rows]
+    return "[" + "; ".join(rows).replace(" & ", ", ") + "]"
 
 
 def _group(tokens: list[str]) -> str:
