@@ -66,7 +66,7 @@ def compared_with(compute):
 
 def test_a_function_of_ones_own_earns_a_tie():
     assert "agrees with right_slope" in repr(compared_with(lambda v: right_slope(v[X], v[w], v[y])))
-    with pytest.raises(kv.Refuted, match=r"(?s)function gives 2,.* is -2\nat N = 1, M = 1, X = 1"):
+    with pytest.raises(kv.Refuted, match=r"(?s)code gives 2,.* is -2\nat N = 1, M = 1, X = 1"):
         compared_with(lambda v: wrong_slope(v[X], v[w], v[y]))
 
 

@@ -999,3 +999,11 @@ def test_no_example_of_a_function_breaks_what_is_declared_of_it(choices):
     statements = K == K.T, kv.positive_semidefinite(K), kv.positive_definite(K), kv.invertible(K)
     for statement in compress(statements, choices):
         assert prove(statement).level == "proved"
+
+
+def test_a_refutation_names_the_point_and_the_entry_that_were_confirmed():
+    q = constant("1.6e-19")
+    with pytest.raises(Refuted, match=r"at x = 5\."):
+        prove(q * x < constant("3e-19"), given=q * x == constant("8e-19"))
+    with pytest.raises(Refuted, match="entry 2"):
+        prove(constant([1, -(10**9)]) > 0)

@@ -263,7 +263,7 @@ def test_the_library_is_compared_with_the_theorems_formula():
     witness = {N: 100, h: 3, delta: 0.05}
     right = vc_bound(witness=witness, library={gap: lambda v: theory.vc_gap(3, 100, 0.05)})
     assert record_of(right)["library_tie"] == "compared"
-    with pytest.raises(kv.Refuted, match="The library gives"):
+    with pytest.raises(kv.Refuted, match="The code gives"):
         vc_bound(witness=witness, library={gap: lambda v: theory.vc_gap(2, 100, 0.05)})
     with pytest.raises(ValueError, match="part of the statements"):
         vc_bound(witness=witness, library={2 * gap: lambda v: 2 * theory.vc_gap(3, 100, 0.05)})

@@ -318,7 +318,7 @@ def test_the_library_is_named_only_if_it_ran():
     goal = kernel == exp(-C * sqnorm(w)) * exp(2 * C * w.T @ v) * exp(-C * sqnorm(v))
     check = prove(goal, library={kernel: lambda n: gaussian_kernel([n[w]], [n[v]], n[C])})
     assert check.library == ("gaussian_kernel",)
-    with pytest.raises(Refuted, match="The library gives"):
+    with pytest.raises(Refuted, match="The code gives"):
         prove(goal, library={kernel: lambda n: gaussian_kernel([n[w]], [n[v]], 2 * n[C])})
     with pytest.raises(Undecided, match="ran no code"):
         prove(goal, library={kernel: lambda n: np.exp(-n[C] * np.sum((n[w] - n[v]) ** 2))})

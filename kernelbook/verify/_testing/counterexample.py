@@ -7,6 +7,7 @@ equations, exactly or inside an interval that is shown to hold a solution.
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -45,6 +46,7 @@ class Referee:
 
     def __init__(self, sampler: Sampler, lower: Callable[[Node], Node]) -> None:
         self._sampler = sampler
+        self._refuting: dict[tuple[Node, Values], Exact] = {}
         self._lower = lambda root: lower(as_examples(root))
 
     def truth(self, goal: Node, values: Values) -> Truth:
@@ -57,14 +59,23 @@ class Referee:
             return None
         written = {symbol: fractions(values[symbol]) for symbol in symbols}
         simple = {symbol: each(_simplest, grid) for symbol, grid in written.items()}
-        verdicts = set()
+        verdicts, point = set(), None
         for given in (simple, written):
             with suppress(Undefined, Undecided):
                 if point := self._meeting_hypotheses(self._defined(Exact(values, given))):
                     verdicts.add(point.truth(self._lower(goal)))
-            if False in verdicts:
+            if point and False in verdicts:
+                self._refuting[goal, values] = point
                 return False
         return True if True in verdicts else None
+
+    def confirmed(self, goal: Node, values: Values) -> Values:
+        """The point at which `truth` found the goal false, which it may have had to move."""
+        given = self._refuting[goal, values].given
+        middle = partial(each, lambda x: float(x.mid if hasattr(x, "mid") else x))
+        return values.changed(
+            {symbol: middle(grid).astype(float) for symbol, grid in given.items()}
+        )
 
     def _defined(self, point: Exact) -> Exact:
         for symbol, value in self._sampler.definitions.items():

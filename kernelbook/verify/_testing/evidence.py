@@ -99,7 +99,10 @@ def _sides(goal: Node, values: Calculator) -> str:
     if goal.data == "==" and sides[0].size > 1:
         entry = np.unravel_index(np.argmax(np.abs(sides[0] - sides[1])), sides[0].shape)
     elif goal.is_column and not goal.is_scalar:
-        entry = np.argmin(values.truth(goal)), np.intp(0)
+        values.tolerance = 0
+        if (truths := values.truth(goal)).all():  # only exact arithmetic can tell
+            return ""
+        entry = np.argmin(truths), np.intp(0)
     else:
         entry = None
     if entry is not None:
@@ -246,7 +249,8 @@ class Evidence:
         """Numbers that refute the goal as these do, but are as simple as a short search finds."""
         is_slow = any(p.op in tree.DERIVATIVES | {"gaussian"} for p in tree.walk(goal, *self.given))
         shrinker = Shrinker(self._sampler, lambda v: is_false(goal, v), 12 if is_slow else 90)
-        return next((v for v in shrinker.smaller(values) if self._judge(goal, v) is False), values)
+        found = next((v for v in shrinker.smaller(values) if self._judge(goal, v) is False), values)
+        return self._referee.confirmed(goal, found)
 
     def _is_cleared(self, goal: Node, values: Values) -> bool:
         """Whether only rounding, or a finite difference, made the goal seem false."""
@@ -353,7 +357,7 @@ class Evidence:
         if self._differs(formula, result, instance):
             computed, expected = _real(result), instance[formula]
             raise Refuted(
-                f"The {'library' if self.uses else 'function'} gives {_numbers(computed, 10)}, "
+                f"The code gives {_numbers(computed, 10)}, "
                 f"but {inline(as_node(formula))} is {_numbers(expected, 10)}\n"
                 f"at {describe(instance._values)}."
             )

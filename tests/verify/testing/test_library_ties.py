@@ -38,7 +38,7 @@ def test_a_wrong_result_from_the_library_refutes(spoil):
     def compute(values):
         return spoil(gaussian_kernel([[values[x]]], [[0.0]], 1.0).item())
 
-    with pytest.raises(Refuted, match="The library gives"):
+    with pytest.raises(Refuted, match="The code gives"):
         prove(kv.exp(-(x**2)) > 0, library={kv.exp(-(x**2)): compute})
 
 
