@@ -1,5 +1,6 @@
 """`KernelSearchCV` gives what `GridSearchCV` gives, with less work and without a leak."""
 
+import gc
 import pickle
 import tracemalloc
 
@@ -29,6 +30,7 @@ from kernelbook import (
     OneClassSVM,
     set_memory_limit,
 )
+from kernelbook.kernels._memo import Memo
 
 
 def table(n_rows, n_features):
@@ -297,3 +299,14 @@ def test_a_ridge_penalty_that_the_basis_cannot_serve_is_factored(gamma, scale):
 @pytest.mark.parametrize("weights", [None, WEIGHTS])
 def test_r2_is_scikit_learns(targets, weights):
     assert_same(SVR(), PRICES, X, targets, {"sample_weight": weights}, atol=1e-9, scoring=None)
+
+
+def test_a_search_leaves_no_matrix_for_the_garbage_collector():
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    gc.collect()
+    gc.disable()
+    try:
+        KernelSearchCV(SVC(), {"C": [1, 10], "gamma": [1, 2]}).fit(X, X[:, 0] > 0)
+        assert not [each for each in gc.get_objects() if type(each) is Memo]
+    finally:
+        gc.enable()

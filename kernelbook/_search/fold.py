@@ -116,6 +116,8 @@ class _Fold:
                     yield candidate, last[1] | {"fit_time": 0.0, "score_time": 0.0}
                 else:
                     yield (last := (candidate, self._try(blank, candidate)))
+            if self._memo:
+                self._memo.close()
 
     def _is_repeat(self, candidate: Candidate, before: Candidate, outcome: Outcome) -> bool:
         """Once no multiplier is at its bound, a larger C has the same solution."""

@@ -102,6 +102,10 @@ class Memo:
         vars(model).update(self._prepared[1])
         return self._prepared[0]
 
+    def close(self) -> None:
+        """Drop what refers back to this memo, so that its matrices are freed at once."""
+        self._prepared, self.batches = None, {}
+
     def gram(self, rows: Indices, build: Callable[[], Gram]) -> Gram:
         """Return the Gram matrix of `rows`, from `build` at first, and stored if there is room."""
         if (key := rows.tobytes()) in self._grams:
