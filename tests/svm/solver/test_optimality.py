@@ -5,6 +5,7 @@ import pytest
 import sklearn.svm
 
 from kernelbook import svm
+from kernelbook._shared.compiled import numba_enabled
 from kernelbook.kernels import gaussian_kernel
 from kernelbook.kernels._gram import Gram
 
@@ -85,3 +86,12 @@ def test_a_large_fit_stores_only_small_blocks(monkeypatch):
     monkeypatch.setattr(Gram, "block", lambda *a: sides.append(len(a[1])) or block(*a))
     svm.SVC(cache_size=1).fit(*problem("SVC", 3000, 5, seed=0))
     assert 8 * max(sides) ** 2 <= 2**20
+
+
+@pytest.mark.skipif(not numba_enabled(), reason="NumPy's twin takes other steps")
+@pytest.mark.parametrize("seed", range(6))
+def test_an_optimum_of_zero_is_reached_without_chasing_rounding(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(600, 12)) @ rng.normal(size=(12, 16))
+    model = svm.OneClassSVM(kernel="linear", nu=0.4).fit(X - X.mean(axis=0))
+    assert np.abs(model.coef_).max() < 1e-9 and model.n_iter_ < len(X)
