@@ -23,6 +23,7 @@ _LAYOUT = re.compile(
 )
 _RELATIONS = {"=": "eq", "<": "lt", ">": "gt", r"\le": "le", r"\ge": "ge", r"\ne": "ne"}
 _FUNCTIONS = {r"\exp": "exp", r"\sigma": "sigmoid", r"\tanh": "tanh", r"\det": "det"}
+_FUNCTIONS[r"\abs"] = "abs"
 _FUNCTIONS |= {r"\max": "maximum", r"\min": "minimum", r"\Tr": "trace", r"\vec": "vec"}
 _CONNECTIVES = {
     r"\iff": lambda p, q: lambda at: p(at) == q(at),

@@ -419,6 +419,7 @@ def test_a_condition_on_whole_arrays_becomes_a_hypothesis():
         gradient(E(u.T @ u) ** -1, u) == v,
         derivative(constant(1) ** 2, z) == 0,
         A[:, i] ** -1 == u,
+        1 * ones(N).T @ u == x,
         A[i, i] ** -1 == inv(A)[i, i],
         u.T @ ones(N) * indicator(x > 0) == y,
         derivative(x, y) * -u == v,

@@ -222,7 +222,7 @@ def _is_ones(cursor: Cursor, atom: Atom) -> bool:
     is_factor = is_factor and not (before.text in ("Sigma", "sum", "lim") and before.script("_"))
     is_factor = is_factor and not after.is_sign("/")
     is_marked = atom.script("_") or spelt(atom.script("^")) in ("T", "ᵀ", "′")
-    return bool(is_factor or is_marked or (after.text == "1" and after.scripts))
+    return bool(is_factor or is_marked or (after.text == "1" and after.scripts and not after.fonts))
 
 
 def _number(cursor: Cursor, atom: Atom) -> Value:
